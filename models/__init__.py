@@ -1,0 +1,1 @@
+"""Networks and count models that know nothing of chat."""

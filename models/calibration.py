@@ -1,0 +1,26 @@
+"""Small networks that turn raw evidence into probabilities."""
+
+import functools
+
+import numpy as np
+
+from models import weights
+from models.weights import Array
+
+
+class Calibrator:
+    def __init__(self, hidden: Array, hidden_bias: Array, output: Array, output_bias: Array) -> None:
+        self.layers = {"hidden": hidden, "hidden_bias": hidden_bias, "output": output, "output_bias": output_bias}
+
+    def __call__(self, evidence: Array) -> list[float]:
+        hidden, hidden_bias, output, output_bias = self.layers.values()
+        logits = np.tanh(evidence @ hidden + hidden_bias) @ output + output_bias
+        odds = np.exp(logits - logits.max())
+        probabilities: list[float] = (odds / odds.sum()).tolist()
+        return probabilities
+
+
+@functools.cache
+def stock_calibrator(name: str) -> Calibrator:
+    arrays, _ = weights.load(weights.stock("calibration"), "calibration", f"{name}.")
+    return Calibrator(**{key.removeprefix(f"{name}."): array for key, array in arrays.items()})

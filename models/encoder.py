@@ -1,0 +1,147 @@
+"""The sentence encoder, the trained heads that branch from it, and the re-ranker."""
+
+import functools
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from tokenizers import Encoding, Tokenizer
+from tqdm import tqdm
+
+from models import runtime, weights
+from models.errors import ChinwagError
+from models.hub import model_file
+from models.weights import Array
+
+STOCK_ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
+MAX_PIECES = 256
+_BATCH_PIECES = 1024
+
+
+class PieceTokenizer:
+    def __init__(self, model: str, limit: int = MAX_PIECES) -> None:
+        self._tokenizer = Tokenizer.from_file(str(model_file(model, "tokenizer.json")))
+        self._tokenizer.no_padding()
+        self._tokenizer.enable_truncation(limit)
+        self._tokenizer.encode_special_tokens = True  # a typed "[PAD]" is text
+
+    def __call__(self, text: str, second: str | None = None) -> Encoding:
+        return self._tokenizer.encode(text, second)
+
+
+def casing(text: str, offsets: Sequence[tuple[int, int]]) -> list[int]:
+    """For each piece: 0 in a text with no capitals, else 1 lower case, 2 capitalised, 3 all capitals."""
+    if text[1:] == text[1:].lower() and not text[:1].isupper():
+        return [0] * len(offsets)
+    pieces = (text[start:end] for start, end in offsets)
+    return [3 if len(p) > 1 and p.isupper() else 2 if p[:1].isupper() else 1 for p in pieces]
+
+
+def pooling(offsets: Sequence[tuple[int, int]], spans: Sequence[Sequence[Any]]) -> Array:
+    """[spans, pieces]: the weights that average the pieces under each span of text."""
+    pieces = np.array(offsets).reshape(-1, 2)
+    bounds = np.array([span[:2] for span in spans]).reshape(-1, 2)
+    overlap = (pieces[:, 0] < bounds[:, 1:]) & (pieces[:, 1] > bounds[:, :1])
+    averaged: Array = (overlap / overlap.sum(axis=1, keepdims=True).clip(1)).astype(np.float32)
+    return averaged
+
+
+@dataclass(frozen=True)
+class Encoded:
+    """One pass of the encoder over one text."""
+
+    encoder: str
+    text: str
+    ids: Array  # [1, pieces]
+    offsets: list[tuple[int, int]]
+    vector: Array
+    shared: Array  # [1, pieces, width]
+
+
+def _stacked(rows: Sequence[Sequence[int]]) -> Array:
+    matrix = np.zeros((len(rows), max(map(len, rows))), np.int64)
+    for index, row in enumerate(rows):
+        matrix[index, : len(row)] = row
+    return matrix
+
+
+class SentenceEncoder:
+    def __init__(self, model: str) -> None:
+        self.model = model
+        self._pieces = PieceTokenizer(model)
+        self._session = runtime.session(runtime.converted("encoder", model) / "model.onnx")
+
+    def encode(self, text: str) -> Encoded:
+        pieces = self._pieces(text)
+        ids = np.array([pieces.ids])
+        vectors, shared = self._session.run(None, {"ids": ids})
+        return Encoded(self.model, text, ids, pieces.offsets, vectors[0], shared)
+
+    def vectors(self, texts: Sequence[str]) -> Array:
+        """Unit vectors for many texts, on every core, with progress when it takes a while."""
+        from concurrent.futures import ThreadPoolExecutor
+
+        rows = [self._pieces(text).ids for text in texts]
+        batches: list[list[int]] = []
+        for index in sorted(range(len(rows)), key=lambda index: len(rows[index])):
+            if not batches or (len(batches[-1]) + 1) * len(rows[index]) > _BATCH_PIECES:
+                batches.append([])
+            batches[-1].append(index)
+
+        def run(batch: list[int]) -> Array:
+            found: Array = self._session.run(["vectors"], {"ids": _stacked([rows[i] for i in batch])})[0]
+            return found
+
+        vectors = np.zeros((len(rows), self.width), np.float32)
+        with ThreadPoolExecutor(runtime.cores()) as pool, tqdm(desc="Encoding", total=len(rows), delay=2, unit="text") as bar:
+            for batch, found in zip(batches, pool.map(run, batches), strict=True):
+                vectors[batch] = found
+                bar.update(len(batch))
+        return vectors
+
+    @functools.cached_property
+    def width(self) -> int:
+        return len(self.encode("").vector)
+
+
+@functools.cache
+def sentence_encoder(model: str = STOCK_ENCODER) -> SentenceEncoder:
+    """The process's one copy of an encoder."""
+    return SentenceEncoder(model)
+
+
+class Head:
+    """A trained branch of the encoder: outputs for each word piece."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self.tables, self.details = weights.load(path, "head", "table.")
+        self._session = runtime.session(runtime.converted("head", None, [path]) / "model.onnx")
+
+    def __call__(self, encoded: Encoded) -> Array:  # [pieces, outputs]
+        if encoded.encoder != self.details["encoder"]:
+            raise ChinwagError(f"{self.path} was trained on {self.details['encoder']}, not {encoded.encoder}.")
+        cases = np.array([casing(encoded.text, encoded.offsets)])
+        outputs: Array = self._session.run(None, {"shared": encoded.shared, "ids": encoded.ids, "casing": cases})[0][0]
+        return outputs
+
+
+class Reranker:
+    """A cross-encoder: reads a question and a passage together."""
+
+    def __init__(self, model: str) -> None:
+        self._pieces = PieceTokenizer(model)
+        self._session = runtime.session(runtime.converted("reranker", model) / "model.onnx", runtime.cores())
+
+    def logits(self, question: str, passages: Sequence[str]) -> Array:
+        pairs = [self._pieces(question, passage) for passage in passages]
+        inputs = {"ids": _stacked([p.ids for p in pairs]), "segments": _stacked([p.type_ids for p in pairs])}
+        logits: Array = self._session.run(None, inputs)[0][:, 0]
+        return logits
+
+
+@functools.cache
+def reranker(model: str) -> Reranker:
+    return Reranker(model)

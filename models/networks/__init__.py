@@ -1,0 +1,1 @@
+"""Torch definitions. Only training and the one-off conversion import them."""

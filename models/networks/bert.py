@@ -1,0 +1,127 @@
+"""The BERT encoder behind MiniLM, and the task branches that share its lower layers.
+
+Shapes: B batch, L word pieces, D width.
+"""
+
+import copy
+import json
+from pathlib import Path
+
+import torch
+from safetensors.torch import load_file
+from torch import Tensor, nn
+from torch.nn import functional as F
+
+from models import weights
+from models.errors import ChinwagError
+from models.hub import model_file
+from models.networks.seq2seq import attend, padding_bias, split_heads
+
+SHARED_LAYERS = 2
+CASINGS = 4
+
+
+class Layer(nn.Module):
+    def __init__(self, width: int, inner: int, heads: int) -> None:
+        super().__init__()
+        self.heads = heads
+        self.qkv = nn.Linear(width, 3 * width)
+        self.attention_out = nn.Linear(width, width)
+        self.attention_norm = nn.LayerNorm(width, 1e-12)
+        self.feed_in = nn.Linear(width, inner)
+        self.feed_out = nn.Linear(inner, width)
+        self.feed_norm = nn.LayerNorm(width, 1e-12)
+        self.dropout = nn.Dropout(0.1)
+
+    def forward(self, x: Tensor, bias: Tensor) -> Tensor:
+        query, key, value = split_heads(self.qkv(x), self.heads, 3)
+        x = self.attention_norm(x + self.dropout(self.attention_out(attend(query, key, value, bias))))
+        fed: Tensor = self.feed_norm(x + self.dropout(self.feed_out(F.gelu(self.feed_in(x)))))
+        return fed
+
+
+class Bert(nn.Module):
+    def __init__(self, model: str) -> None:
+        super().__init__()
+        config = json.loads(model_file(model, "config.json").read_text("utf-8"))
+        if config.get("model_type") != "bert":
+            raise ChinwagError(f"{model} is not a BERT model. Try sentence-transformers/all-MiniLM-L6-v2.")
+        stored = {k.removeprefix("bert."): v for k, v in load_file(model_file(model, "model.safetensors")).items()}
+        self.width, heads = config["hidden_size"], config["num_attention_heads"]
+
+        def filled(module: nn.Module, *names: str) -> nn.Module:
+            module.load_state_dict({k: torch.cat([stored[f"{n}.{k}"] for n in names]) for k in module.state_dict()})
+            return module
+
+        def table(name: str) -> nn.Module:
+            return filled(nn.Embedding(*stored[f"embeddings.{name}.weight"].shape), f"embeddings.{name}")
+
+        self.pieces = table("word_embeddings")
+        self.positions = table("position_embeddings")
+        self.segments = table("token_type_embeddings")
+        self.norm = filled(nn.LayerNorm(self.width, 1e-12), "embeddings.LayerNorm")
+        self.layers = nn.ModuleList()
+        for index in range(config["num_hidden_layers"]):
+            layer, prefix = Layer(self.width, config["intermediate_size"], heads), f"encoder.layer.{index}."
+            for part in ("weight", "bias"):  # scaling the queries once saves doing it on every call
+                stored[f"{prefix}attention.self.query.{part}"] *= (self.width // heads) ** -0.5
+            filled(layer.qkv, *(f"{prefix}attention.self.{part}" for part in ("query", "key", "value")))
+            filled(layer.attention_out, prefix + "attention.output.dense")
+            filled(layer.attention_norm, prefix + "attention.output.LayerNorm")
+            filled(layer.feed_in, prefix + "intermediate.dense")
+            filled(layer.feed_out, prefix + "output.dense")
+            filled(layer.feed_norm, prefix + "output.LayerNorm")
+            self.layers.append(layer)
+        if "classifier.weight" in stored:
+            pooler = filled(nn.Linear(self.width, self.width), "pooler.dense")
+            self.classifier = nn.Sequential(pooler, nn.Tanh(), filled(nn.Linear(self.width, 1), "classifier"))
+        self.eval()
+
+    def shared(self, ids: Tensor, segments: Tensor | None = None) -> Tensor:
+        """[B, L] -> [B, L, D]: the lower layers, which every branch starts from."""
+        x = self.pieces(ids) + self.positions(torch.arange(ids.shape[1], device=ids.device))
+        x = self.norm(x + self.segments(torch.zeros_like(ids) if segments is None else segments))
+        return run(self.layers[:SHARED_LAYERS], x, ids)
+
+    def forward(self, ids: Tensor) -> tuple[Tensor, Tensor]:
+        """Unit sentence vectors [B, D], and the shared states."""
+        shared = self.shared(ids)
+        x = run(self.layers[SHARED_LAYERS:], shared, ids)
+        return F.normalize((x * (ids != 0)[..., None]).sum(dim=1), dim=-1), shared
+
+    def relevance(self, ids: Tensor, segments: Tensor) -> Tensor:
+        """For a cross-encoder: one logit for each pair of question and passage."""
+        x = run(self.layers[SHARED_LAYERS:], self.shared(ids, segments), ids)
+        logits: Tensor = self.classifier(x[:, 0])
+        return logits
+
+
+def run(layers: nn.Module, x: Tensor, ids: Tensor) -> Tensor:
+    bias = padding_bias(ids)
+    for layer in layers.children():
+        x = layer(x, bias)
+    return x
+
+
+class Branch(nn.Module):
+    """A task's own copy of the upper layers. It also sees letter case, which the pieces have lost."""
+
+    def __init__(self, trunk: Bert, depth: int, outputs: int) -> None:
+        super().__init__()
+        self.casing = nn.Embedding(CASINGS, trunk.width)
+        nn.init.zeros_(self.casing.weight)
+        self.layers = copy.deepcopy(trunk.layers[SHARED_LAYERS : SHARED_LAYERS + depth])
+        self.output = nn.Linear(trunk.width, outputs)
+        self.requires_grad_(True)
+
+    def forward(self, shared: Tensor, ids: Tensor, casing: Tensor) -> Tensor:  # -> [B, L, outputs]
+        # The gain lets this new table learn faster than the pretrained layers.
+        outputs: Tensor = self.output(run(self.layers, shared + 5 * self.casing(casing), ids))
+        return outputs
+
+
+def load_branch(path: Path) -> Branch:
+    arrays, details = weights.load(path, "head", "branch.")
+    branch = Branch(Bert(details["encoder"]), details["depth"], len(arrays["branch.output.bias"]))
+    branch.load_state_dict({k.removeprefix("branch."): torch.tensor(v) for k, v in weights.expand(arrays).items()})
+    return branch.eval()

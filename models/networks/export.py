@@ -1,0 +1,136 @@
+"""Converts the torch networks to int8 ONNX graphs. `models.runtime` runs this once, in a process
+of its own, so that a server never holds torch or the float weights."""
+
+import io
+import json
+import sys
+import warnings
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import onnx
+import torch
+from onnx import helper, numpy_helper
+from torch import Tensor, nn
+
+from models import int8, weights
+from models.errors import ChinwagError
+from models.networks import lora
+from models.networks.bert import Bert, load_branch
+from models.networks.seq2seq import load_pretrained
+
+Inputs = dict[str, tuple[Tensor, dict[int, str]]]  # name -> an example, and its axes that vary
+_IDS = (torch.ones(2, 5, dtype=torch.long), {0: "batch", 1: "length"})
+
+
+class _Call(nn.Module):
+    def __init__(self, owner: nn.Module, call: Callable[..., Any]) -> None:
+        super().__init__()
+        self.owner, self.call = owner, call
+
+    def forward(self, *inputs: Tensor) -> Any:
+        return self.call(*inputs)
+
+
+def write(owner: nn.Module, call: Callable[..., Any], inputs: Inputs, outputs: Sequence[str], path: Path, kernel: str) -> None:
+    buffer = io.BytesIO()
+    with torch.no_grad(), warnings.catch_warnings(action="ignore"):
+        # The tracing exporter takes seconds where the dynamo one takes minutes.
+        torch.onnx.export(
+            _Call(owner, call).eval(),
+            tuple(example for example, _ in inputs.values()),
+            buffer,  # type: ignore[arg-type]
+            input_names=list(inputs),
+            output_names=list(outputs),
+            dynamic_axes={name: axes for name, (_, axes) in inputs.items()},
+            opset_version=20,
+            dynamo=False,
+        )
+    model = onnx.load_from_string(buffer.getvalue())
+    for output in model.graph.output:  # the tracer records the example's sizes
+        output.type.tensor_type.ClearField("shape")
+    if kernel != "float32":
+        quantize(model, kernel)
+    onnx.save(model, path, save_as_external_data=True, location=f"{path.stem}.weights", size_threshold=65536)
+
+
+def quantize(model: onnx.ModelProto, kernel: str) -> None:
+    """Rewrites products with a large constant matrix, and look-ups in one, to int8."""
+    graph = model.graph
+    large = {t.name: t for t in graph.initializer if len(t.dims) == 2 and np.prod(t.dims) > 50_000}
+    nodes: list[onnx.NodeProto] = []
+    constants = list(graph.initializer)
+    for node in graph.node:
+        y = node.output[0]
+        if node.op_type == "MatMul" and node.input[1] in large:
+            more_nodes, more = int8.product(node.input[0], numpy_helper.to_array(large[node.input[1]]), y, kernel)
+        elif node.op_type == "Gather" and node.input[0] in large:
+            rows, scales = weights.quantize_rows(numpy_helper.to_array(large[node.input[0]]))
+            more = [numpy_helper.from_array(rows, f"{y}/rows"), numpy_helper.from_array(scales[:, None], f"{y}/scales")]
+            more_nodes = [
+                helper.make_node("Gather", [f"{y}/rows", node.input[1]], [f"{y}/bytes"]),
+                helper.make_node("Gather", [f"{y}/scales", node.input[1]], [f"{y}/scale"]),
+                helper.make_node("Cast", [f"{y}/bytes"], [f"{y}/floats"], to=onnx.TensorProto.FLOAT),
+                helper.make_node("Mul", [f"{y}/floats", f"{y}/scale"], [y]),
+            ]
+        else:
+            more_nodes, more = [node], []
+        nodes += more_nodes
+        constants += more
+    used = {name for node in nodes for name in node.input}
+    kept = [tensor for tensor in constants if tensor.name in used]
+    model.graph.CopyFrom(helper.make_graph(nodes, graph.name, graph.input, graph.output, kept))
+    model.opset_import.append(helper.make_opsetid(*int8.OPSETS[1]))
+
+
+def encoder(folder: Path, kernel: str, model: str) -> None:
+    network = Bert(model)
+    write(network, network.forward, {"ids": _IDS}, ["vectors", "shared"], folder / "model.onnx", kernel)
+
+
+def reranker(folder: Path, kernel: str, model: str) -> None:
+    network = Bert(model)
+    inputs: Inputs = {"ids": _IDS, "segments": (_IDS[0].clone(), _IDS[1])}
+    write(network, network.relevance, inputs, ["logits"], folder / "model.onnx", kernel)
+
+
+def head(folder: Path, kernel: str, path: str) -> None:
+    branch = load_branch(Path(path))
+    shared = torch.zeros(*_IDS[0].shape, branch.output.in_features)
+    inputs: Inputs = {"shared": (shared, _IDS[1]), "ids": _IDS, "casing": (_IDS[0].clone(), _IDS[1])}
+    write(branch, branch.forward, inputs, ["outputs"], folder / "model.onnx", kernel)
+
+
+def generator(folder: Path, kernel: str, model: str, *adapters: str) -> None:
+    network = load_pretrained(model)
+    for adapter in adapters:
+        lora.merge(network, Path(adapter), model)
+    with torch.no_grad():
+        memory = network.encode(_IDS[0])
+    count = len(memory)
+
+    def step(tokens: Tensor, filled: Tensor, prompt: Tensor, *rest: Tensor) -> tuple[Tensor, ...]:
+        logits, fresh = network.decode(tokens, filled, prompt, rest[:count], rest[count:])
+        return logits, *fresh
+
+    names = [f"memory{index}" for index in range(count)]
+    write(network, network.encode, {"prompt": _IDS}, names, folder / "encode.onnx", kernel)
+    inputs: Inputs = {
+        "tokens": (torch.ones(2, 3, dtype=torch.long), {0: "batch", 1: "new"}),
+        "filled": (torch.ones(2, dtype=torch.long), {0: "batch"}),
+        "prompt": _IDS,
+        **{name: (part, {0: "batch", 2: "length"}) for name, part in zip(names, memory, strict=True)},
+        **{f"cache{i}": (part[:, :, :4].clone(), {0: "batch", 2: "cached"}) for i, part in enumerate(memory)},
+    }
+    write(network, step, inputs, ["logits", *(f"fresh{i}" for i in range(count))], folder / "decode.onnx", kernel)
+
+
+if __name__ == "__main__":
+    name, target, chosen_kernel, sources = json.loads(sys.argv[1])
+    converters: dict[str, Callable[..., None]] = {f.__name__: f for f in (encoder, reranker, head, generator)}
+    try:
+        converters[name](Path(target), chosen_kernel, *sources)
+    except ChinwagError as error:
+        sys.exit(str(error))

@@ -1,0 +1,88 @@
+"""Converted networks: the cache that holds them and the ONNX Runtime sessions that run them."""
+
+import ctypes
+import hashlib
+import json
+import os
+import subprocess
+import sys
+import tempfile
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from filelock import FileLock
+
+from models import int8
+from models.errors import ChinwagError
+from models.hub import model_file
+
+os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
+import onnxruntime  # noqa: E402
+
+Session = Any
+GRAPH_FORMAT = 1  # raise it when the networks or the export change
+
+
+def cache_folder() -> Path:
+    base = Path(os.environ.get("XDG_CACHE_HOME", Path.home() / ".cache"))
+    return Path(os.environ.get("CHINWAG_CACHE", base / "chinwag"))
+
+
+def cores() -> int:
+    """How many threads a large network may use. CHINWAG_THREADS sets it."""
+    available = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    return int(os.environ.get("CHINWAG_THREADS", min(available, 8)))
+
+
+def converted(kind: str, model: str | None, files: Sequence[Path] = (), kernel: str | None = None) -> Path:
+    """The folder with the ONNX form of a pretrained `model` and our own weight `files`."""
+    kernel = kernel or int8.best_kernel()
+    key = hashlib.sha256(f"{GRAPH_FORMAT} {kernel}".encode())
+    if model:
+        model_file(model, "config.json")
+        checkpoint = model_file(model, "model.safetensors").resolve()
+        key.update(f"{checkpoint} {checkpoint.stat().st_size} {checkpoint.stat().st_mtime_ns}".encode())
+    for file in files:
+        key.update(file.read_bytes())
+    folder = cache_folder() / f"{kind}-{key.hexdigest()[:20]}"
+    if not folder.exists():
+        folder.parent.mkdir(parents=True, exist_ok=True)
+        with FileLock(folder.parent / f"{folder.name}.lock"):
+            if not folder.exists():
+                _convert(kind, folder, kernel, [*filter(None, [model]), *map(str, files)])
+    return folder
+
+
+def _convert(kind: str, folder: Path, kernel: str, sources: list[str]) -> None:
+    print(f"Converting {Path(sources[0]).stem} for this CPU (once)…", file=sys.stderr)
+    with tempfile.TemporaryDirectory(dir=folder.parent) as scratch:
+        staged = Path(scratch) / "graphs"
+        staged.mkdir()
+        if problem := run_module("models.networks.export", json.dumps([kind, str(staged), kernel, sources])):
+            raise ChinwagError(f"Cannot convert {sources[0]}: {problem.splitlines()[-1]}")
+        staged.rename(folder)
+
+
+def run_module(module: str, argument: str) -> str | None:
+    """Runs one of our modules in a process of its own. Returns its error output if it fails."""
+    # -P keeps a folder named `models` in the working directory from shadowing ours.
+    environment = os.environ | {"PYTHONPATH": str(Path(__file__).parent.parent), "TQDM_DISABLE": "1"}
+    result = subprocess.run([sys.executable, "-P", "-m", module, argument], env=environment, capture_output=True, text=True, check=False)
+    return (result.stderr.strip() or "it was killed, probably for lack of memory") if result.returncode else None
+
+
+def release_memory() -> None:
+    """Gives freed memory back to the system. glibc otherwise keeps what loading a model left over."""
+    if trim := sys.platform == "linux" and getattr(ctypes.CDLL(None), "malloc_trim", None):
+        trim(0)
+
+
+def session(path: Path, threads: int = 1) -> Session:
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = threads
+    options.enable_mem_pattern = False  # shapes change on every call
+    options.log_severity_level = 3
+    # Workers spin between the operators of one call, and sleep between calls.
+    options.add_session_config_entry("session.force_spinning_stop", "1")
+    return onnxruntime.InferenceSession(path, options, ["CPUExecutionProvider"])
