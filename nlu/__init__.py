@@ -1,0 +1,1 @@
+"""Text in, one typed analysis out."""

@@ -1,0 +1,110 @@
+"""Matches a message to a topic by its examples.
+
+Kernel ridge regression is solved for each message over its nearest examples. There is nothing
+to train, so a bot builds in the time it takes to encode its examples.
+"""
+
+import functools
+import itertools
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from models.calibration import stock_calibrator
+from models.tfidf import TfIdf, term_ids
+from models.weights import Array
+from nlu.tokens import stem, stems, words
+
+NEIGHBOURS = 72
+LEXICAL_SHARE = 0.15
+SHARPNESS = 2.6
+RIDGE = 0.15
+
+
+def terms(text: str) -> Array:
+    plain = words(text)
+    stemmed = [stem(word) for word in plain]
+    pairs = map(" ".join, itertools.pairwise(stemmed))
+    # Four-letter pieces survive a typo.
+    pieces = (f"#{word[at : at + 4]}" for word in plain for at in range(0, len(word) - 3, 2))
+    return term_ids([*stemmed, *pairs, *pieces])
+
+
+class Match(NamedTuple):
+    topics: list[int]  # best first
+    scores: list[float]
+    confidence: float  # that the first is right
+    in_scope: float  # that any of the bot's topics is
+    closeness: float  # cosine with the first's nearest example
+
+
+NO_MATCH = Match([], [], 0.0, 0.0, 0.0)
+
+
+@dataclass(frozen=True)
+class TopicMatcher:
+    vectors: Array  # [examples, sentence vector then TF-IDF sketch]
+    topics: Array  # of each example
+    lexicon: TfIdf
+
+    @classmethod
+    def fit(cls, texts: Sequence[str], sentence_vectors: Array, topics: Sequence[int]) -> Self:
+        lexicon = TfIdf.fit([terms(text) for text in texts])
+        return cls(_joined(sentence_vectors, lexicon.sketches()), np.array(topics, np.int32), lexicon)
+
+    @functools.cached_property
+    def _sizes(self) -> Array:
+        return np.bincount(self.topics)
+
+    def __call__(self, text: str, sentence_vector: Array) -> Match:
+        if not len(self.topics) or not words(text):
+            return NO_MATCH
+        topics, scores, evidence = self.weigh(text, sentence_vector)
+        right, confused, _ = stock_calibrator("topics")(evidence)
+        closeness = float(evidence[0])
+        if closeness > 0.995 and evidence[1] > 0.1:  # one of the author's own examples
+            right, confused = 1.0, 0.0
+        return Match(topics, scores, right, right + confused, closeness)
+
+    def weigh(self, text: str, sentence_vector: Array) -> tuple[list[int], list[float], Array]:
+        """The best topics, their scores, and the evidence that calibration reads."""
+        query = _joined(sentence_vector, self.lexicon.sketch(terms(text)))
+        similarity = self.vectors @ query
+        near = np.argpartition(similarity, -min(NEIGHBOURS, len(similarity)))[-NEIGHBOURS:]
+        vectors, similarity, own = self.vectors[near], similarity[near], self.topics[near]
+        gram = vectors @ vectors.T
+        affinity = np.exp(SHARPNESS * (similarity - 1))
+        votes = np.linalg.solve(np.exp(SHARPNESS * (gram - 1)) + RIDGE * np.eye(len(near), dtype=np.float32), affinity)
+        present, positions = np.unique(own, return_inverse=True)
+        totals = np.bincount(positions, votes)
+        order = np.argsort(-totals)[:4]
+        scores = totals[order].tolist()
+        best = positions == order[0]
+        width = len(sentence_vector)
+        meaning = vectors[:, :width] @ sentence_vector / math.sqrt(1 - LEXICAL_SHARE)
+        closest = np.sort(meaning[best])[-3:]
+        weights, known = self.lexicon.idf(term_ids(stems(text) or words(text)))
+        evidence = (
+            closest[-1],
+            scores[0] - (scores[1] if len(scores) > 1 else 0),
+            scores[0],
+            closest.mean(),
+            similarity[best].max(),
+            similarity[~best].max(initial=0),
+            similarity.mean(),
+            gram.mean(),
+            gram[best][:, best].mean(),
+            votes @ affinity,
+            weights @ known / weights.sum(),
+            math.log(len(weights)),
+            math.log(self._sizes[present[order[0]]]),
+            math.log(min(len(self._sizes), 200)),  # calibration has seen no larger bot
+        )
+        return present[order].tolist(), scores, np.array(evidence)
+
+
+def _joined(sentence_vectors: Array, sketches: Array) -> Array:
+    return np.concatenate((sentence_vectors * math.sqrt(1 - LEXICAL_SHARE), sketches * math.sqrt(LEXICAL_SHARE)), axis=-1)

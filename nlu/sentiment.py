@@ -1,0 +1,35 @@
+"""Negative, neutral or positive, from a head on the encoder."""
+
+import unicodedata
+from pathlib import Path
+from typing import Literal
+
+import numpy as np
+import regex
+
+from models import weights
+from models.encoder import Encoded, Head, sentence_encoder
+from nlu.types import Sentiment
+
+LABELS: tuple[Literal["negative", "neutral", "positive"], ...] = ("negative", "neutral", "positive")
+_EMOJI = regex.compile(r"[\p{Extended_Pictographic}--[©®™]]", regex.V1)
+
+
+def spell_emoji(text: str) -> str:
+    """The encoder's vocabulary has no emoji, so they are given by name."""
+    spelled: str = _EMOJI.sub(lambda match: f" [{unicodedata.name(match[0], '').lower()}] ", text.replace("\ufe0f", ""))
+    return spelled
+
+
+class SentimentClassifier:
+    def __init__(self, path: Path = weights.stock("sentiment")) -> None:
+        self._head = Head(path)
+
+    def __call__(self, encoded: Encoded) -> Sentiment:
+        if not encoded.text.isascii() and _EMOJI.search(encoded.text):
+            encoded = sentence_encoder(encoded.encoder).encode(spell_emoji(encoded.text))
+        if len(encoded.offsets) <= 2:
+            return Sentiment("neutral", 0.0)
+        logits = self._head(encoded)[1:-1].mean(axis=0)
+        odds = np.exp(logits - logits.max())
+        return Sentiment(LABELS[odds.argmax()], round(float((odds[2] - odds[0]) / odds.sum()), 3))

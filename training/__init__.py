@@ -1,0 +1,1 @@
+"""Reading content, building bots and training models."""

@@ -1,0 +1,1 @@
+"""Recipes that rebuild the stock weights from public data."""
