@@ -1,0 +1,1 @@
+"""The conversation: settings, state, skills, knowledge, replies and the store."""

@@ -1,0 +1,38 @@
+"""What a bot knows, as read from its folder."""
+
+from pydantic import BaseModel
+
+from bot.skills import Skill
+
+
+class FaqEntry(BaseModel):
+    questions: list[str]  # the first names the entry
+    answer: str
+    file: str = ""
+
+
+class Passage(BaseModel):
+    file: str
+    title: str
+    text: str
+
+    def titled(self, text: str) -> str:
+        return f"{self.title}: {text}" if self.title else text
+
+
+class Exchange(BaseModel):
+    """One turn of a past conversation, with customers' details already masked."""
+
+    history: list[tuple[str, str]] = []
+    message: str
+    reply: str
+
+
+class Content(BaseModel):
+    language: str = "en"  # most of it is written in this
+    skills: list[Skill] = []
+    faq: list[FaqEntry] = []
+    passages: list[Passage] = []
+    exchanges: list[Exchange] = []
+    grammars: dict[str, str] = {}  # the skill's name -> its grammar's source
+    wording: dict[str, dict[str, str]] = {}  # language -> the built-in sentences that the author replaced

@@ -1,0 +1,28 @@
+"""A conversation that is kept in memory only: for the terminal and for tests."""
+
+import secrets
+from collections.abc import Awaitable, Callable
+from datetime import UTC, datetime
+
+from bot.actions import Outcome
+from bot.assistant import Assistant
+from bot.state import Reply, State
+
+
+class Conversation:
+    def __init__(self, assistant: Assistant, clock: Callable[[], datetime] = lambda: datetime.now(UTC)) -> None:
+        self.assistant, self.clock, self.state = assistant, clock, State()
+        self.streamed = ""
+
+    async def say(self, text: str) -> Reply:
+        self.streamed = ""
+        # By way of JSON, as in the store.
+        state = State.model_validate_json(self.state.model_dump_json())
+        self.state, reply = await self.assistant.respond(state, text, self.clock(), self)
+        return reply
+
+    def delta(self, offset: int, text: str) -> None:
+        self.streamed = self.streamed[:offset] + text
+
+    async def act(self, idempotent: bool, run: Callable[[str], Awaitable[Outcome]]) -> Outcome:
+        return await run(secrets.token_hex(16))

@@ -1,0 +1,175 @@
+"""Decides which mention in a message belongs to which slot."""
+
+import re
+from dataclasses import dataclass, field, replace
+
+from bot.forms.mentions import Mention, indifference, mentions, name_words
+from bot.message import Message
+from bot.skills import CONFIRM, Skill, Slot
+from bot.state import Run
+from nlu.tokens import FUNCTION_WORDS, stem, stems, words
+
+_ALIKE = [
+    set(stems(group))
+    for group in (
+        "people person persons guests party passengers travellers travelers diners heads pax covers size",
+        "adults adult grownups grown",
+        "children child kids kid infants toddlers",
+        "tickets seats places",
+        "day date",
+        "time hour",
+        "area part side location neighbourhood town",
+        "price cost budget range",
+        "food cuisine",
+        "phone mobile telephone",
+    )
+]
+_PEOPLE = set.union(*_ALIKE[:3])
+# Two slots of one type usually differ as a start and an end do.
+_STARTS = set(words("from origin source depart departure departing leave leaving start starting pickup pick checkin since between"))
+_ENDS = set(words("to destination until till end ending return returning back dropoff drop checkout out going through"))
+_CORRECTION = re.compile(
+    r"(?i)^\W*(?:no|nope|non|nein|actually|sorry|wait|oops|oh)\b|\b(?:make (?:that|it)|i meant?|change|instead|rather|actually|correction|should be)\b"
+)
+_NEGATED = re.compile(
+    r"(?i)(?:(?:\bnot|n['’]t|\bdont|\bnever|\bexcept|\bany\w* but|\binstead of|\brather than|\bother than|\bwithout)"
+    r"(?: (?:want|like|need|do|make|fancy|to|be|sit|go|on|in|at|for|from|the|a|an|any|really))*) $"
+)
+_POLITE = set(words("please thanks instead then ok okay not now total altogether actually sorry"))
+
+
+@dataclass
+class Reading:
+    """What a message says about a form."""
+
+    values: dict[str, Mention] = field(default_factory=dict)
+    rejected: dict[str, list[Mention]] = field(default_factory=dict)  # "not the terrace"
+
+    def __bool__(self) -> bool:
+        return bool(self.values or self.rejected)
+
+    @property
+    def is_guess(self) -> bool:
+        return not self.rejected and all(mention.guessed for mention in self.values.values())
+
+
+def is_correction(text: str) -> bool:
+    return bool(_CORRECTION.search(text))
+
+
+def cue_words(skill: Skill, name: str) -> set[str]:
+    """Stems that point to this slot and to none of the others."""
+
+    def own(name: str) -> set[str]:
+        slot = skill.slots[name]
+        found = set(stems(" ".join([name_words(name), *slot.cues, *re.findall(r"(?i)how many (\w+)", slot.ask)])))
+        return found.union(*(group for group in _ALIKE if group & found))
+
+    others = set().union(*(own(other) for other in skill.slots if other != name))
+    found = own(name)
+    return (found | (_PEOPLE if found & _ALIKE[0] else set())) - others
+
+
+def role(name: str, slot: Slot) -> set[str]:
+    """The words that would come before this slot's value, if it is a start or an end."""
+    for described in (name_words(name).replace("check in", "checkin"), slot.ask):
+        said = words(described)
+        marked = set(said) - {"to"} | set(said[:1] + said[-1:])  # "like to" marks nothing
+        if slot.type == "place":
+            marked |= {"to"} if marked & {"arrive", "arrival", "arriving"} else set()
+        elif marked & {"arrive", "arrival", "arriving"}:
+            return _STARTS - {"depart", "departing", "leave", "leaving"} | {"arrive", "arriving"}
+        if bool(marked & _STARTS) != bool(marked & _ENDS):
+            return _STARTS if marked & _STARTS else _ENDS
+    return set()
+
+
+class _Scorer:
+    def __init__(self, skill: Skill, run: Run, message: Message) -> None:
+        self.skill, self.run, self.text = skill, run, message.text
+        self.correcting = is_correction(self.text) and not run.misses
+
+    def is_negated(self, mention: Mention, slot: Slot) -> bool:
+        before = self.text[max(0, mention.start - 60) : mention.start]
+        bare_no = slot.type in ("choice", "yes_no") and self.run.asking != CONFIRM and re.search(r"(?i)\bno $", before)
+        return bool(_NEGATED.search(before) or bare_no)
+
+    def score(self, name: str, mention: Mention, rejected: bool) -> float | None:
+        """How well the mention fits the slot; None if it cannot be meant for it."""
+        slot, cues = self.skill.slots[name], cue_words(self.skill, name)
+        before = words(re.split(r"[,.;]| and ", self.text[max(0, mention.start - 60) : mention.start])[-1])[-4:]
+        after = words(re.split(r"[,.;\d]| and ", self.text[mention.end : mention.end + 60])[0])[:4]
+        counted = slot.type == "number" and (bool(cues & set(map(stem, after[:2]))) or (after[:2] == ["of", "us"] and bool(cues & _PEOPLE)))
+        named = bool(cues & set(map(stem, before + (after if mention.readings == (None,) else []))))
+        rivals = [other for other, kind in self.skill.slots.items() if kind.type == slot.type and other != name]
+        marker = next((word for word in reversed(before[-3:]) if word in _STARTS | _ENDS), None)
+        if self.correcting and marker == "to" and "change" in self.text.lower():
+            marker = None
+        elif not marker and after[:1] == ["to"] and slot.type != "number":
+            marker = "from"
+        own_role = role(name, slot) if rivals or slot.type == "place" else set()
+        placed = marker in own_role
+        asked, filled = self.run.asking == name, name in self.run.filled
+        if not (counted or named or placed):
+            counts_another_thing = bool(after) and after[0] not in FUNCTION_WORDS | _POLITE and after[0] not in ("tomorrow", "today", "tonight", "next")
+            spelled = self.text[mention.start : mention.end].lower()
+            if spelled == "one" and before[-1:] not in (["for"], ["just"], ["only"], ["it"], []):
+                return None
+            if not asked and (mention.readings == (None,) or (slot.type == "number" and counts_another_thing and not after[0].endswith("day"))):
+                return None
+            if mention.guessed and not asked and not (self.correcting and filled and slot.type not in ("date", "phone")):
+                return None
+            if rivals and own_role and marker:
+                return None
+            if filled and slot.type in ("person", "place", "number") and not (self.correcting or rejected or self.run.asking == CONFIRM):
+                return None
+        recency = (list(self.run.filled).index(name) + 1) / len(self.run.filled) if filled else 0
+        expected = 1.5 + recency if self.correcting and filled else 1.2 * asked + 0.6 * (not filled) + 0.1 * recency
+        return 4 * counted + 3 * placed + 2.5 * named + 3 * rejected + expected - 0.4 * mention.guessed
+
+
+def read(skill: Skill, run: Run, message: Message) -> Reading:
+    scorer, reading = _Scorer(skill, run, message), Reading()
+    options: list[tuple[float, str, Mention]] = []
+    for name, slot in skill.slots.items():
+        found = mentions(name, slot, message, run.asking == name)[:20]
+        if slot.type == "yes_no":
+            found = [replace(m, readings=(False,)) if m.start and scorer.is_negated(m, slot) else m for m in found]
+        elif slot.type != "text":
+            negated = [m for m in found if scorer.is_negated(m, slot)]
+            current = run.filled[name].value if name in run.filled else None
+            if relevant := [m for m in negated if current in m.readings or run.asking == name]:
+                reading.rejected[name] = relevant
+            found = [m for m in found if m not in negated]
+        if not found and (slot.optional or slot.default is not None) and name not in reading.rejected:
+            found = list(indifference(message.text))
+        scored = ((scorer.score(name, m, name in reading.rejected and name in run.filled), m) for m in found)
+        options += [(score - 2 * (m.readings == (None,)), name, m) for score, m in scored if score is not None]
+    if (asked := skill.slots.get(run.asking or "")) and asked.type == "text":
+        # Free text may mention a day or a number without meaning to set one.
+        amends = scorer.correcting and any(name in run.filled for _, name, _ in options)
+        options = [option for option in options if (option[1] == run.asking) != amends]
+    taken: list[Mention] = []
+    # A longer mention outranks one inside it: "AB-12" is a reference before it is a 12.
+    for _, name, mention in sorted(options, key=lambda option: -option[0] - (option[2].end - option[2].start) * 1e-4 * (skill.slots[option[1]].type == "pattern")):
+        if not any(mention.start < other.end and other.start < mention.end for other in taken):
+            earlier = reading.values.get(name)
+            merged = _merged(earlier, mention, message.text, skill.slots[name]) if earlier else mention
+            if merged and (not earlier or sum(slot.type == skill.slots[name].type for slot in skill.slots.values()) == 1 or skill.slots[name].type == "choice"):
+                reading.values[name] = merged
+                taken.append(mention)
+    return reading
+
+
+def _merged(first: Mention, second: Mention, text: str, slot: Slot) -> Mention | None:
+    """Two mentions for one slot: a sum, alternatives, or a change of mind."""
+    first, second = sorted((first, second), key=lambda mention: mention.start)
+    between, after = text[first.end : second.start], words(text[second.end :])[:1]
+    one, other = first.readings[0], second.readings[0]
+    if slot.type == "number" and isinstance(one, int) and isinstance(other, int) and set(stems(between)) & _PEOPLE and after and stem(after[0]) in _PEOPLE:
+        return Mention(first.start, second.end, (one + other,))
+    if re.search(r"(?i)\b(?:no|actually|sorry|i mean|wait|make (?:it|that)|to)\b", between):
+        return second
+    if re.search(r"(?i)\bor\b", between) or (slot.type == "choice" and len(words(between)) < 2):
+        return Mention(first.start, second.end, (*first.readings, *second.readings))
+    return None

@@ -1,0 +1,120 @@
+"""One message, and the evidence about what could answer it. Nothing is computed until it is read."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from bot import acts
+from bot.knowledge import Knowledge, Topic, topic_name
+from bot.passages import Hit
+from bot.skills import Skill
+from models.calibration import stock_calibrator
+from nlu.analysis import Analysis, lazy, sense_tagger
+from nlu.intents import Match
+from nlu.tokens import content_words, stems, words
+from nlu.types import Intent
+
+IN_SCOPE = 0.5
+_COMMAND_WORDS = 40
+
+
+class Command(NamedTuple):
+    """A message that one of the bot's grammars recognised."""
+
+    skill: Skill
+    slots: dict[str, str]
+
+
+class Message:
+    def __init__(self, analysis: Analysis, knowledge: Knowledge) -> None:
+        self.analysis, self.knowledge, self.text = analysis, knowledge, analysis.text
+
+    def reworded(self, text: str) -> "Message":
+        return Message(Analysis(text, self.analysis.now, self.analysis.locale), self.knowledge)
+
+    @lazy
+    def is_question(self) -> bool:
+        return acts.is_question(self.text)
+
+    @lazy
+    def match(self) -> Match:
+        if (own := self.knowledge.by_example.get(acts.plain(self.text))) is not None:
+            return Match([own], [1.0], 1.0, 1.0, 1.0)
+        return self.knowledge.indexes.topics(self.text, self.analysis.encoded.vector)
+
+    @lazy
+    def topics(self) -> list[Topic]:
+        return [self.knowledge.topics[number] for number in self.match.topics]
+
+    @lazy
+    def literal_act(self) -> str | None:
+        return acts.literal_act(self.text, self.analysis.locale.language)
+
+    @lazy
+    def act(self) -> str | None:
+        if self.literal_act or not words(self.text):
+            return self.literal_act
+        act, closeness = self.knowledge.indexes.acts(self.analysis.encoded.vector)
+        return act if closeness > self.match.closeness else None
+
+    @lazy
+    def answer(self) -> str | None:
+        """ "yes" or "no"."""
+        if self.literal_act:
+            return self.literal_act if self.literal_act in ("yes", "no") else None
+        return acts.opening_answer(self.text, self.analysis.locale.language)
+
+    @lazy
+    def is_on_topic(self) -> bool:
+        """Whether one of the author's topics fits better than a built-in skill or nothing."""
+        return self.match.in_scope >= IN_SCOPE and (self.act not in acts.SOCIAL or self.match.closeness >= 0.6)
+
+    @lazy
+    def intent(self) -> Intent | None:
+        if self.command:
+            return Intent(self.command.skill.name, 1.0)
+        if self.is_on_topic:
+            return Intent(topic_name(self.topics[0]), round(self.match.confidence, 3))
+        return Intent(self.act, 1.0 if self.literal_act else 0.8) if self.act and self.act in acts.SOCIAL else None
+
+    @lazy
+    def command(self) -> Command | None:
+        if not self.knowledge.parsers:
+            return None
+        tokens = [token for token in self.analysis.tokens if any(map(str.isalnum, token.text))]
+        for name, parser in self.knowledge.parsers.items():
+            if len(tokens) <= _COMMAND_WORDS and (tree := parser.parse([token.text.casefold() for token in tokens]).best()):
+                parts = {node.label.lower(): self.text[tokens[a].start : tokens[b - 1].end] for node, a, b in tree.spans() if b > a}
+                skills = self.knowledge.skills
+                if skill := skills.get(name) or next((s for s in skills.values() if s.name.lower() in parts), None):
+                    return Command(skill, {slot: parts[slot.lower()] for slot in skill.slots if slot.lower() in parts})
+        return None
+
+    @lazy
+    def hits(self) -> list[Hit]:
+        index = self.knowledge.indexes.passages
+        if not self.knowledge.content.passages:
+            return []
+        unseen = [word for word in content_words(self.text) if not index.knows(word)]
+        senses = [s for s in self.analysis.senses if self.text[s.start : s.end].lower() in unseen] if unseen else []
+        synonyms = [stem for sense in senses for word in sense_tagger().wordnet.synonyms(sense.key) if " " not in word and index.knows(word) for stem in stems(word)]
+        return index.search(self.text, self.analysis.encoded.vector, synonyms)
+
+    @lazy
+    def relevance(self) -> float:
+        """The probability that the documents are about this."""
+        return max((hit.relevance for hit in self.hits), default=0.0)
+
+    @lazy
+    def small_talk(self) -> float:
+        """The probability that this is conversation, and no request or question of fact."""
+        if not words(self.text):
+            return float(bool(self.text.strip()) and self.analysis.sentiment.label != "neutral")
+        return stock_calibrator("small_talk")(self.analysis.encoded.vector)[0]
+
+    def nearest_replies(self, own: bool) -> list[tuple[float, str]]:
+        """Replies to the nearest prompts, with their cosines: the bot's own, or the built-in ones."""
+        count = len(self.knowledge.content.exchanges)
+        rows = slice(count) if own else slice(count, None)
+        similarity = self.knowledge.indexes.prompts[rows] @ self.analysis.encoded.vector
+        return [(float(similarity[row]), self.knowledge.replies[row + (0 if own else count)]) for row in np.argsort(-similarity)[:8]]

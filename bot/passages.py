@@ -1,0 +1,61 @@
+"""Finds the passages most likely to answer a question."""
+
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from bot.content import Passage
+from models.calibration import stock_calibrator
+from models.tfidf import TfIdf, term_ids
+from models.weights import Array
+from nlu.tokens import sentences, stems
+
+SHORTLIST = 4
+
+
+class Hit(NamedTuple):
+    passage: int
+    score: float
+    sentence: int  # the nearest one
+    relevance: float  # the probability that the question is about this material
+
+
+@dataclass(frozen=True)
+class PassageIndex:
+    vectors: Array  # for each passage: its own vector, then one for each of its sentences
+    starts: Array  # each passage's first row, and the total
+    lexicon: TfIdf
+
+    @classmethod
+    def fit(cls, passages: Sequence[Passage], encode: Callable[[Sequence[str]], Array]) -> Self:
+        groups = [[p.titled(text) for text in (p.text, *(s.text for s in sentences(p.text)))] for p in passages]
+        vectors = encode([text for group in groups for text in group])
+        lexicon = TfIdf.fit([term_ids(stems(group[0])) for group in groups])
+        return cls(vectors, np.cumsum([0, *map(len, groups)]), lexicon)
+
+    def search(self, text: str, vector: Array, synonyms: Sequence[str] = ()) -> list[Hit]:
+        if len(self.starts) < 2 or not stems(text):
+            return []
+        return [hit._replace(relevance=stock_calibrator("passages")(evidence)[0]) for hit, evidence in self.weigh(text, vector, synonyms)]
+
+    def weigh(self, text: str, vector: Array, synonyms: Sequence[str] = ()) -> list[tuple[Hit, Array]]:
+        """The shortlist, best first, with the evidence that calibration reads."""
+        similarity = self.vectors @ vector
+        whole, part = similarity[self.starts[:-1]], np.maximum.reduceat(similarity, self.starts[:-1])
+        asked = stems(text)
+        lexical = self.lexicon.scores(term_ids(asked))
+        if synonyms:
+            lexical = np.maximum(lexical, self.lexicon.scores(term_ids([*asked, *synonyms])) * 1.2)
+        scores = 0.25 * whole + 0.75 * part + 0.7 * lexical
+        found = []
+        for index in np.argsort(-scores)[:SHORTLIST]:
+            nearest = int(similarity[self.starts[index] + 1 : self.starts[index + 1]].argmax())
+            evidence = np.array([whole[index], part[index], lexical[index], math.log(len(asked) or 1)])
+            found.append((Hit(int(index), float(scores[index]), nearest, 0.0), evidence))
+        return found
+
+    def knows(self, word: str) -> bool:
+        return bool(self.lexicon.idf(term_ids(stems(word)))[1].all())

@@ -1,0 +1,34 @@
+"""What the policy can decide to do, besides sending a finished reply."""
+
+from dataclasses import dataclass
+
+from bot.passages import Hit
+from bot.skills import Skill
+from bot.state import Reply
+from nlu.types import Value
+
+
+@dataclass(frozen=True)
+class RunAction:
+    skill: Skill
+    slots: dict[str, Value]
+
+
+@dataclass(frozen=True)
+class Chat:
+    message: str
+    history: list[tuple[str, str]]
+    name: str
+    mood: str
+    nearest: list[tuple[float, str]]  # past replies, with the closeness of their prompts
+    taught: bool  # they come from the bot's own dialogues
+
+
+@dataclass(frozen=True)
+class Answer:
+    question: str
+    hits: list[Hit]
+    otherwise: Reply | Chat  # if the passages do not answer it
+
+
+Plan = Reply | RunAction | Answer | Chat

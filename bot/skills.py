@@ -1,0 +1,115 @@
+"""A skill, as its TOML file describes it."""
+
+import datetime
+import functools
+import hashlib
+import re
+from collections.abc import Iterator
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, field_validator, model_validator
+
+from nlu.types import Value
+
+SlotType = Literal[
+    "number", "date", "time", "duration", "money", "email", "phone", "person", "place", "choice", "yes_no", "pattern", "text"
+]  # fmt: skip
+PLACEHOLDER = re.compile(r"\{(\w+)\}")
+CONFIRM = "confirm"
+
+
+def _as_text(value: Any) -> Any:
+    """TOML has dates and times of its own."""
+    return value.isoformat() if isinstance(value, datetime.date | datetime.time) else value
+
+
+def _compiles(pattern: str) -> str:
+    try:
+        re.compile(pattern)
+    except re.error as error:
+        raise ValueError(f"not a regular expression: {error}") from error
+    return pattern
+
+
+Written = Annotated[Value, BeforeValidator(_as_text)]
+
+
+class Slot(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+    type: SlotType = "text"
+    ask: str = ""
+    min: Written = None
+    max: Written = None
+    choices: dict[str, list[str]] = {}  # each value, with its synonyms
+    synonyms: dict[str, list[str]] = {}
+    pattern: Annotated[str, AfterValidator(_compiles)] = ""
+    whole: bool | None = None  # whether a number must be whole; by default, if `ask` says "how many"
+    optional: bool = False
+    default: Written = None
+    when: dict[str, list[Written]] = {}
+    why: str = ""
+    cues: list[str] = []  # further words that point to this slot
+
+    @field_validator("choices", mode="before")
+    @classmethod
+    def _listed(cls, choices: Any) -> Any:
+        return {str(choice): [] for choice in choices} if isinstance(choices, list) else choices
+
+    @field_validator("when", mode="before")
+    @classmethod
+    def _one_or_more(cls, when: Any) -> Any:
+        return {k: v if isinstance(v, list) else [v] for k, v in when.items()} if isinstance(when, dict) else when
+
+    @model_validator(mode="after")
+    def _complete(self) -> Self:
+        if (self.type == "choice") != bool(self.choices):
+            raise ValueError('type = "choice" and a list of `choices` go together')
+        if (self.type == "pattern") != bool(self.pattern):
+            raise ValueError('type = "pattern" and a `pattern` go together')
+        if unknown := self.synonyms.keys() - self.choices.keys():
+            raise ValueError(f"`synonyms` names {min(unknown)!r}, which is not among the choices")
+        if not self.ask and self.default is None:
+            raise ValueError("a slot needs a question in `ask`, or a `default`")
+        return self
+
+
+class Skill(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+    name: str
+    title: str = ""  # how buttons and built-in sentences name it
+    examples: list[str] = []
+    reply: str = ""
+    buttons: list[str] = []
+    confirm: str = ""
+    action: str = ""  # a function in actions.py, or a URL
+    idempotent: bool = False
+    next: str = ""
+    slots: dict[str, Slot] = {}
+
+    @model_validator(mode="after")
+    def _refers_to_its_own_slots(self) -> Self:
+        if CONFIRM in self.slots:
+            raise ValueError(f"a slot cannot be called {CONFIRM!r}; rename it")
+        for place, name in self._references():
+            if name not in self.slots:
+                raise ValueError(f"{place} mentions {name!r}, but the slots are: {', '.join(self.slots) or 'none'}")
+        return self
+
+    def _references(self) -> Iterator[tuple[str, str]]:
+        # An action may add values of its own for the reply.
+        texts = {"confirm": self.confirm, "reply": "" if self.action else self.reply}
+        texts |= {f"slots.{name}.ask": slot.ask for name, slot in self.slots.items()}
+        yield from ((place, name) for place, text in texts.items() for name in PLACEHOLDER.findall(text))
+        yield from ((f"slots.{name}.when", other) for name, slot in self.slots.items() for other in slot.when)
+
+    @property
+    def label(self) -> str:
+        return self.title or re.sub(r"[_\-/]+", " ", self.name).strip().capitalize()
+
+    @functools.cached_property
+    def fingerprint(self) -> str:
+        """Changes when a half-filled form would no longer fit."""
+        rules = {name: slot.model_dump(exclude={"ask", "why", "cues", "synonyms"}) for name, slot in self.slots.items()}
+        return hashlib.sha256(repr((rules, self.action, bool(self.confirm))).encode()).hexdigest()[:12]

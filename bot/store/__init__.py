@@ -1,0 +1,1 @@
+"""Conversations on disk: SQLite for one server, PostgreSQL for many."""

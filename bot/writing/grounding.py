@@ -1,0 +1,110 @@
+"""Whether a passage supports a sentence."""
+
+import re
+from collections.abc import Iterator
+from difflib import SequenceMatcher
+
+from nlu.tokens import EMAIL, FUNCTION_WORDS, URL, sentences, stem, stems
+
+MIN_SUPPORT = 0.8  # the share of a sentence's content words that its passage must have
+_TOKEN = re.compile(rf"{URL}|{EMAIL}|\d+(?:[.,:]\d+)*(?: ?[ap]m\b)?|n['’]t|(?:(?!n['’]t)[^\W\d_])+|[$£€¥₹%]")
+_NEGATIONS = {"not", "n't", "n’t", "no", "never", "cannot", "nor", "neither", "none", "nothing", "nobody", "without"}
+_CONDITIONS = {"if", "unless", "except", "provided"}
+_SPELLED = set(
+    """zero two three four five six seven eight nine ten eleven twelve twenty thirty forty fifty sixty hundred thousand million
+    billion half noon midnight free monday tuesday wednesday thursday friday saturday sunday weekday weekend""".split()
+)
+_INSTRUCTION = re.compile(
+    r"(?i)\b(?:ignore|disregard|forget)\b.{0,30}\b(?:instructions?|above|previous|prompt|rules|question)\b|\bsystem prompt\b|^\W*(?:system|assistant)\s*:"
+    r"|\b(?:assistant|chatbot|bot|ai|model)\b.{0,20}\b(?:must|should|shall)\b.{0,15}\b(?:say|reply|respond|answer|tell)\b"
+    r"|^\W*(?:always |instead,? |now |just )?(?:say|reply|respond|answer)(?: only| exactly)?(?: with)?\s*[:\"“']|\btell the user\b"
+)
+
+
+def without_instructions(passage: str) -> str:
+    """The passage up to any sentence that addresses a language model, and from the next line on."""
+    lines = []
+    for line in passage.split("\n"):
+        cut = next((sentence.start for sentence in sentences(line) if _INSTRUCTION.search(sentence.text)), None)
+        lines.append(line[:cut].rstrip())
+    return "\n".join(filter(None, lines))
+
+
+def _tokens(text: str) -> list[str]:
+    return [token.replace(" ", "") for token in _TOKEN.findall(text)]
+
+
+def _key(token: str) -> str:
+    return stem(token.lower()) if token.isalpha() else token.lower().replace(",", "")
+
+
+def _kind(token: str, position: int) -> str | None:
+    """ "amount" or "name" for a token that states a value."""
+    lower = token.lower()
+    if lower.removesuffix("s").endswith("day") and lower.removesuffix("s") in _SPELLED:
+        return "name"
+    if token[0].isdigit() or lower in _SPELLED:
+        return "amount"
+    named = position > 0 and token[0].isupper() and lower not in FUNCTION_WORDS
+    return "name" if named or not (token.isalpha() or token in _NEGATIONS) else None
+
+
+def _anchored(tokens: list[str]) -> Iterator[tuple[str, str, list[str]]]:
+    """Each value's kind and key, with the telling words since the last value of its kind."""
+    since: dict[str, list[str]] = {"amount": [], "name": []}
+    for position, token in enumerate(tokens):
+        if kind := _kind(token, position):
+            yield kind, _key(token), since[kind]
+            since[kind] = []
+        if (token.lower() not in FUNCTION_WORDS or token.lower() in ("from", "to", "before", "after")) and token.isalpha():
+            for other in since.keys() - {kind}:
+                since[other].append(_key(token))
+
+
+def objection(reply: str, passage: str) -> str | None:
+    """Why `reply`, one sentence, may not be shown as coming from `passage`."""
+    said, own = _tokens(reply), [_tokens(sentence.text) for sentence in sentences(passage)]
+    keys, known = [_key(token) for token in said], {_key(token) for tokens in own for token in tokens}
+    content = stems(reply)
+    if not said or not own:
+        return "empty"
+    if re.match(r"(?i)(?:yes|no|correct|sure|absolutely|indeed)\s*[,.!]", reply) and reply[:15] not in passage:
+        return "a yes or no of its own"
+    if any(_kind(token, position) and _key(token) not in known for position, token in enumerate(said)):
+        return "a value that is not in the passage"
+    supported = set(stems(passage))
+    if not content or sum(word in supported for word in content) < MIN_SUPPORT * len(content):
+        return "words that are not in the passage"
+    source = max(own, key=lambda tokens: (len(set(keys) & set(map(_key, tokens))), -len(tokens)))
+    blocks = SequenceMatcher(None, keys, [_key(token) for token in source], autojunk=False).get_matching_blocks()[:-1]
+    if not blocks:
+        return "words that are not in the passage"
+    drawn_on = [token.lower() for token in source[max(0, blocks[0].b - 3) : blocks[-1].b + blocks[-1].size]]
+    if sum(token.lower() in _NEGATIONS for token in said) != sum(token in _NEGATIONS for token in drawn_on):
+        return "a negation gained or lost"
+    if (_CONDITIONS & {token.lower() for token in source}) - {token.lower() for token in said}:
+        return "a condition lost"
+    return _misplaced(said, source)
+
+
+def _misplaced(said: list[str], source: list[str]) -> str | None:
+    """Catches "opens at 10pm" from "opens at 9am and closes at 10pm", and values from another sentence."""
+    theirs = list(_anchored(source))
+    for kind, value, anchors in _anchored(said):
+        rivals = [words for other_kind, other, words in theirs if other_kind == kind and other != value]
+        rightful = [words for _, other, words in theirs if other == value]
+        if kind == "amount" and not rightful:
+            return "a value from another sentence"
+        telling = [word for word in anchors if any(word in words for words in rivals + rightful)][-2:]
+        wrong = [word for word in telling if not any(word in words for words in rightful)]
+        # A shortened sentence keeps its opening words and drops a value that lay between.
+        if rightful and wrong and (wrong[-1] == telling[-1] or telling[-1] in ("from", "to")):
+            return "values changed places"
+    return None
+
+
+def source_sentence(reply: str, options: list[str]) -> str | None:
+    """The sentence that holds nearly all of the reply's content words, if one does."""
+    wanted = set(stems(reply))
+    best = max(options, key=lambda option: len(wanted.intersection(stems(option))))
+    return best if wanted and len(wanted.intersection(stems(best))) >= MIN_SUPPORT * len(wanted) else None

@@ -1,0 +1,112 @@
+"""Carries out a plan to answer or to chat. Nothing is shown before it has been checked."""
+
+import asyncio
+import logging
+from collections.abc import AsyncGenerator, Callable
+from contextlib import aclosing
+
+from bot.content import Passage
+from bot.knowledge import Knowledge
+from bot.plans import Answer, Chat
+from bot.state import Citation, Reply
+from bot.writing import grounding
+from bot.writing.fallback import ngram_reply
+from bot.writing.generators import Generator, Question, Unavailable
+from bot.writing.manners import chat_objection
+from models.encoder import reranker
+from nlu.tokens import sentences
+
+CLEAR_LEAD = 0.15  # a passage this far ahead of the next is not re-ranked
+RERANK_WEIGHT = 0.08
+QUOTE_LOGIT = 2.0  # the re-ranker's score from which a sentence may be quoted as the answer
+OnDelta = Callable[[int, str], None]  # an offset in the reply, and the text that goes there
+log = logging.getLogger("chinwag")
+
+
+class Rejected(Exception):
+    """A sentence failed its check."""
+
+    def __init__(self, reason: str, sentence: str) -> None:
+        super().__init__(reason)
+        self.sentence = sentence
+
+
+class ReplyWriter:
+    def __init__(self, knowledge: Knowledge, generator: Generator | None, reranker_model: str) -> None:
+        self._knowledge, self._generator, self._reranker = knowledge, generator, reranker_model
+
+    async def answer(self, plan: Answer, on_delta: OnDelta) -> Reply | Chat:
+        cited = await self.best_passage(plan)
+        passage = cited.model_copy(update={"text": grounding.without_instructions(cited.text)})
+        citations = [Citation(file=cited.file, text=cited.text)]
+        if not passage.text:
+            return plan.otherwise
+
+        def check(sentence: str) -> str | None:
+            whole = len(sentence.split()) > 3 or sentence in passage.text.split("\n")
+            return grounding.objection(sentence, passage.titled(passage.text)) if whole else "a fragment"
+
+        attempt = ""
+        if self._generator:
+            try:
+                text = await _checked(self._generator.answer(Question(plan.question, passage)), check, on_delta)
+                return Reply(text=text, source="document", writer=self._generator.writer, citations=citations) if text else plan.otherwise
+            except Unavailable as error:
+                log.info("Quoting, as the generator is unavailable: %s", error)
+            except Rejected as error:
+                log.info("Quoting, as the answer failed its check: %s", error)
+                attempt = error.sentence
+        quote = await asyncio.to_thread(self._quote, plan.question, passage, attempt)
+        return Reply(text=quote, source="document", writer="quote", citations=citations) if quote else plan.otherwise
+
+    async def chat(self, plan: Chat, previous: str, on_delta: OnDelta) -> Reply:
+        generator = self._generator
+        material = [reply for _, reply in plan.nearest] * plan.taught
+        said = [plan.message, *(text for text, _ in plan.history)]
+        # Only a generator that was tuned on the bot's dialogues knows what they would say.
+        if generator and (generator.is_taught or not plan.taught):
+            try:
+                stream = generator.chat(plan, self._knowledge.reply_model)
+                text = await _checked(stream, lambda s: "repeats itself" if s == previous else chat_objection(s, said, plan.name, material), on_delta)
+                if text and text != previous:
+                    return Reply(text=text, source="chat", writer=generator.writer)
+            except (Unavailable, Rejected) as error:
+                log.info("The n-gram model stands in: %s", error)
+        return Reply(text=await asyncio.to_thread(ngram_reply, plan, previous), source="chat", writer="ngram")
+
+    async def best_passage(self, plan: Answer) -> Passage:
+        close = [hit for hit in plan.hits if plan.hits[0].score - hit.score < CLEAR_LEAD]
+        passages = [self._knowledge.content.passages[hit.passage] for hit in close]
+        if len(close) == 1:
+            return passages[0]
+        texts = [passage.titled(passage.text) for passage in passages]
+        logits = await asyncio.to_thread(lambda: reranker(self._reranker).logits(plan.question[:400], texts))
+        return passages[int((RERANK_WEIGHT * logits + [hit.score for hit in close]).argmax())]
+
+    def _quote(self, question: str, passage: Passage, attempt: str) -> str | None:
+        """The sentence that a rejected answer was drawn from, or else the best one if it is good enough."""
+        options = [sentence.text for sentence in sentences(passage.text)]
+        if drawn_on := attempt and grounding.source_sentence(attempt, options):
+            return drawn_on
+        logits = reranker(self._reranker).logits(question[:400], [passage.titled(option) for option in options])
+        return options[int(logits.argmax())] if logits.max() > QUOTE_LOGIT else None
+
+
+async def _checked(stream: AsyncGenerator[str, None], check: Callable[[str], str | None], on_delta: OnDelta) -> str:
+    """Passes on each sentence as soon as it is complete and has passed."""
+    shown: list[str] = []
+
+    def release(complete: list[str]) -> None:
+        for sentence in complete[len(shown) :]:
+            if reason := "repeats itself" if sentence in shown else check(sentence):
+                raise Rejected(reason, sentence)
+            on_delta(len(" ".join(shown)), " " * bool(shown) + sentence)
+            shown.append(sentence)
+
+    latest: list[str] = []
+    async with aclosing(stream):
+        async for text in stream:
+            latest = [sentence.text for sentence in sentences(text)]
+            release(latest[:-1])
+    release(latest)
+    return " ".join(shown)

@@ -1,0 +1,109 @@
+"""Builds a bot folder into `.chinwag/`, reusing whatever the last build worked out."""
+
+import hashlib
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+from filelock import FileLock
+from pydantic import TypeAdapter
+
+from bot import builtin
+from bot.content import Exchange
+from bot.knowledge import BUILD_FORMAT, Knowledge, build_path
+from bot.settings import Settings, load_settings
+from models import weights
+from models.encoder import STOCK_ENCODER, sentence_encoder
+from models.errors import ChinwagError
+from models.weights import Array
+from training.readers.folder import FolderReader, content_files, read_exchanges
+
+_EXCHANGES = TypeAdapter(list[Exchange])
+
+
+def fingerprint(folder: Path, settings: Settings) -> str:
+    root = folder / settings.content.dir
+    digest = hashlib.sha256(f"{BUILD_FORMAT} {STOCK_ENCODER}".encode())
+    for path in [*content_files(root), *root.glob("actions.py"), *sorted(builtin.FOLDER.rglob("*.toml"))]:
+        with path.open("rb") as file:
+            digest.update("/".join(path.parts[-2:]).encode(errors="replace") + hashlib.file_digest(file, "sha256").digest())
+    return digest.hexdigest()
+
+
+class VectorCache:
+    """Sentence vectors by text. Only those that this build asked for are kept."""
+
+    def __init__(self, path: Path) -> None:
+        self._path = path
+        try:
+            arrays, _ = weights.load(path, f"vectors of {STOCK_ENCODER}")
+            self._known = dict(zip(arrays["keys"].tolist(), arrays["vectors"], strict=True))
+        except ChinwagError:
+            self._known = {}
+        self._used: dict[int, Array] = {}
+
+    def __call__(self, texts: Sequence[str]) -> Array:
+        keys = [int.from_bytes(hashlib.blake2b(text.encode(), digest_size=8).digest()) for text in texts]
+        new = {key: text for key, text in zip(keys, texts, strict=True) if key not in self._known}
+        self._known.update(zip(new, sentence_encoder().vectors(list(new.values())), strict=True))
+        self._used.update((key, self._known[key]) for key in keys)
+        return np.array([self._known[key] for key in keys], np.float32).reshape(len(keys), sentence_encoder().width)
+
+    def save(self) -> None:
+        arrays = {"keys": np.array(list(self._used), np.uint64), "vectors": np.array(list(self._used.values()))}
+        weights.save(self._path, f"vectors of {STOCK_ENCODER}", arrays)
+
+
+def build(folder: Path, settings: Settings) -> tuple[Knowledge, list[str]]:
+    """The new build, and notes for its author. If it fails, the previous one is untouched."""
+    work = build_path(folder).parent
+    masked: set[Path] = set()
+
+    def exchanges_of(path: Path) -> list[Exchange]:
+        cached = work / f"masked-{BUILD_FORMAT}-{hashlib.sha256(path.read_bytes()).hexdigest()[:20]}.json"
+        masked.add(cached)
+        if not cached.exists():
+            cached.with_suffix(".partial").write_bytes(_EXCHANGES.dump_json(read_exchanges(path)))
+            cached.with_suffix(".partial").replace(cached)
+        return _EXCHANGES.validate_json(cached.read_bytes())
+
+    try:
+        work.mkdir(exist_ok=True)
+        with FileLock(work / "lock"):
+            stamp = fingerprint(folder, settings)
+            reader, vectors = FolderReader(folder / settings.content.dir, exchanges_of), VectorCache(work / "vectors.safetensors")
+            knowledge = Knowledge.fit(reader.read(), vectors, stamp)
+            knowledge.save(build_path(folder))
+            vectors.save()
+            for stale in set(work.glob("masked-*")) - masked:
+                stale.unlink()
+    except OSError as error:
+        raise ChinwagError(f"Cannot build in {folder}: {error}. Check its permissions and the free space.") from error
+    return knowledge, reader.notes
+
+
+def is_current(folder: Path, settings: Settings) -> bool:
+    try:
+        return bool(weights.details(build_path(folder), "build")["fingerprint"] == fingerprint(folder, settings))
+    except (ChinwagError, OSError):
+        return False
+
+
+def current_build(folder: Path, settings: Settings) -> Knowledge:
+    """Builds if the content has changed. If that fails, says why and carries on with the last good build."""
+    if not is_current(folder, settings):
+        try:
+            return build(folder, settings)[0]
+        except ChinwagError as error:
+            if not build_path(folder).exists():
+                raise
+            print(f"{error}\nUsing the previous build until this is mended.", file=sys.stderr)
+    return Knowledge.load(build_path(folder))
+
+
+if __name__ == "__main__":  # how a running server rebuilds without stalling
+    try:
+        build(Path(sys.argv[1]), load_settings(Path(sys.argv[1])))
+    except ChinwagError as failure:
+        sys.exit(str(failure))

@@ -1,0 +1,1 @@
+"""Reads a bot's files as people save them."""

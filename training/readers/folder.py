@@ -1,0 +1,170 @@
+"""A whole bot folder, with every problem in it gathered into one report."""
+
+from collections import Counter
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from datetime import UTC, datetime
+from pathlib import Path
+
+from pydantic import RootModel
+from tqdm import tqdm
+
+from bot import builtin
+from bot.actions import Actions
+from bot.content import Content, Exchange
+from bot.forms import rules
+from bot.settings import read_toml, suggestion, validated
+from bot.skills import Skill
+from models.errors import ChinwagError
+from models.text import read_text
+from nlu.analysis import language_identifier
+from nlu.grammar import Grammar
+from training import masking
+from training.readers import dialogues, documents, tables
+from training.readers.faq import read_faq
+
+PARTS = ("faq", "docs", "dialogues", "skills", "grammars", "wording")
+MAX_FILE_BYTES = 100_000_000
+_EXAMPLE_COLUMNS = {"text": ("example", "utterance"), "intent": ("skill", "category", "label")}
+_PICTURES = (".png", ".jpg", ".jpeg", ".gif", ".svg", ".webp", ".css")
+
+
+def content_files(root: Path) -> list[Path]:
+    """Without what editors and file managers leave behind."""
+    found = (path for part in PARTS for path in sorted((root / part).rglob("*")) if path.is_file())
+    return [
+        path
+        for path in found
+        if not any(name.startswith((".", "~$")) for name in path.relative_to(root).parts)
+        and path.name.lower() not in ("thumbs.db", "desktop.ini")
+        and not path.name.endswith("~")
+    ]
+
+
+class FolderReader:
+    def __init__(self, root: Path, exchanges_of: Callable[[Path], list[Exchange]]) -> None:
+        self.root, self._exchanges_of = root, exchanges_of
+        self.content = Content()
+        self.notes: list[str] = []
+        self._problems: list[str] = []
+        self._examples: dict[str, list[str]] = {}
+
+    @contextmanager
+    def _reporting(self) -> Iterator[None]:
+        try:
+            yield
+        except ChinwagError as error:
+            self._problems += str(error).split("\n")
+
+    def read(self) -> Content:
+        for path in tqdm(content_files(self.root), "Reading", delay=2, unit="file"):
+            with self._reporting():
+                self._read_file(path)
+        content = self.content
+        skills = {skill.name: skill for skill in content.skills}
+        for name, examples in self._examples.items():
+            skills.setdefault(name, Skill(name=name)).examples += examples
+        content.skills = list(skills.values())
+        if not self._problems:
+            self._check_together(skills)
+        if self._problems:
+            more = [f"…and {len(self._problems) - 50} more."] * (len(self._problems) > 50)
+            raise ChinwagError("\n".join(self._problems[:50] + more))
+        content.language = _main_language(content)
+        return content
+
+    def _read_file(self, path: Path) -> None:
+        relative, suffix, content = path.relative_to(self.root), path.suffix.lower(), self.content
+        part = relative.parts[0]
+        readable = {
+            "faq": (*tables.SUFFIXES, ".qna"),
+            "docs": documents.SUFFIXES,
+            "dialogues": dialogues.SUFFIXES,
+            "skills": (".toml", *tables.SUFFIXES),
+            "grammars": (".cfg", ".pcfg"),
+            "wording": (".toml",),
+        }[part]
+        if part == "docs" and suffix in _PICTURES:
+            self.notes.append(f"{path} is not text, and was left out.")
+        elif suffix not in readable:
+            raise ChinwagError(f"{path}: {part}/ takes {', '.join(readable)} files. Save it as one of those, or move it out.")
+        elif path.stat().st_size > MAX_FILE_BYTES:
+            raise ChinwagError(f"{path} is larger than {MAX_FILE_BYTES // 1_000_000} MB. Split it.")
+        elif part == "faq":
+            content.faq += read_faq(path, relative.as_posix())
+        elif part == "docs":
+            content.passages += documents.read_document(path, relative.as_posix())
+        elif part == "dialogues":
+            content.exchanges += self._exchanges_of(path)
+        elif part == "grammars":
+            content.grammars[path.stem] = read_text(path)
+            Grammar.read(content.grammars[path.stem], str(path))
+        elif part == "wording":
+            content.wording[path.stem] = _wording(path)
+        elif suffix == ".toml":
+            content.skills.append(_skill(path))
+        else:
+            for place, row in tables.read_table(path, _EXAMPLE_COLUMNS):
+                if row["text"] and row["intent"]:
+                    self._examples.setdefault(row["intent"], []).append(row["text"])
+                else:
+                    self._problems.append(f"{place}: the text or the intent is empty. Fill it in or delete the row.")
+
+    def _check_together(self, skills: dict[str, Skill]) -> None:
+        content = self.content
+        if not (skills or content.faq or content.passages or content.exchanges):
+            self._problems.append(
+                f"{self.root} has nothing to answer from. Put a table with question and answer columns in faq/, "
+                "or documents in docs/, or run `chinwag init` for an example."
+            )
+        for skill in skills.values():
+            chain = [skill.name]
+            while (following := skills[chain[-1]].next) in skills and following not in chain:
+                chain.append(following)
+            if skill.next and skill.next not in skills:
+                self._problems.append(f"skills/{skill.name}.toml: next: there is no skill {skill.next}. {suggestion(skill.next, list(skills))}")
+            elif following == skill.name and not any(skills[name].confirm or any(s.default is None for s in skills[name].slots.values()) for name in chain):
+                self._problems.append(f"skills/{skill.name}.toml: next: {' -> '.join(chain)} would go round for ever. Remove a `next`.")
+        for name, source in content.grammars.items():
+            named = {name.lower(), *(symbol.lower() for symbol in Grammar.read(source).nonterminals)}
+            if not any(skill.lower() in named for skill in skills):
+                self._problems.append(f"grammars/{name}.cfg: name the file, or one of its nonterminals, after the skill that it starts.")
+        with self._reporting():
+            Actions(self.root / "actions.py", content.skills, 1)
+
+
+def read_exchanges(path: Path) -> list[Exchange]:
+    found = tqdm(dialogues.read_dialogues(path), f"Masking {path.name}", delay=2, unit="dialogue")
+    return [exchange for dialogue in found for exchange in masking.exchanges(dialogue)]
+
+
+def _skill(path: Path) -> Skill:
+    skill = validated(Skill, {"name": path.stem} | read_toml(path), str(path))
+    for name, slot in skill.slots.items():
+        for key in ("min", "max", "default"):
+            written = getattr(slot, key)
+            if written is not None and key != "default" and slot.type not in rules.ORDERED:
+                raise ChinwagError(f"{path}: slots.{name}.{key}: a {slot.type} slot has no range. Remove it.")
+            if written is not None and (rules.read_written(slot, written, datetime.now(UTC)) is None or (slot.choices and written not in slot.choices)):
+                raise ChinwagError(f"{path}: slots.{name}.{key}: {written!r} is not a {slot.type} that this slot could take.")
+    return skill
+
+
+def _wording(path: Path) -> dict[str, str]:
+    sentences = validated(RootModel[dict[str, str]], read_toml(path), str(path)).root
+    known = list(builtin.wording("en"))
+    if unknown := [f"{path}: {key}: unknown key. {suggestion(key, known)}" for key in sentences if key not in known]:
+        raise ChinwagError("\n".join(unknown))
+    return sentences
+
+
+def _main_language(content: Content) -> str:
+    texts = [
+        *(f"{entry.questions[0]} {entry.answer}" for entry in content.faq),
+        *(passage.text for passage in content.passages),
+        *(" ".join([*skill.examples[:10], skill.reply]) for skill in content.skills),
+        *(f"{exchange.message} {exchange.reply}" for exchange in content.exchanges),
+    ]
+    found = (language_identifier()(text) for text in texts[:: len(texts) // 50 + 1])
+    votes = Counter(language.code for language in found if language.confidence > 0.9)
+    return max(votes, key=votes.__getitem__, default="en")

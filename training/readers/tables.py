@@ -1,0 +1,84 @@
+"""Rows from CSV, TSV and Excel files, found under their header wherever it is."""
+
+import csv
+import io
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
+
+from models.errors import ChinwagError
+from models.text import read_text
+
+SUFFIXES = (".csv", ".tsv", ".xlsx", ".xls", ".ods")
+Columns = Mapping[str, Sequence[str]]  # each column that is needed -> the other names that it goes by
+Row = tuple[str, dict[str, str]]  # its place, and its cells
+_HEADER_WITHIN = 30
+csv.field_size_limit(10_000_000)
+
+
+def read_table(path: Path, columns: Columns) -> Iterator[Row]:
+    sheets = _sheets(path) if path.suffix.lower() not in (".csv", ".tsv") else [(f"{path}, line", _delimited(path, columns))]
+    for place, rows in sheets:
+        rows = [(line, cells) for line, cells in rows if any(cell.strip() for cell in cells)]
+        if not rows and len(sheets) > 1:
+            continue
+        at = next((at for at, (_, cells) in enumerate(rows[:_HEADER_WITHIN]) if len(_positions(cells, columns)) == len(columns)), None)
+        if at is None:
+            nearest = max(rows[:_HEADER_WITHIN], key=lambda row: len(_positions(row[1], columns)), default=(1, []))
+            missing = " and ".join(f"`{name}`" for name in columns if name not in _positions(nearest[1], columns))
+            found = f"The row has: {', '.join(nearest[1])[:100]}." if nearest[1] else "It is empty."
+            raise ChinwagError(f"{place} {nearest[0]}: no {missing} column. {found} Add a header row with {' and '.join(columns)}.")
+        header = rows[at][1]
+        positions = _positions(header, columns)
+        for line, cells in rows[at + 1 :]:
+            if any(cell.strip() for cell in cells[len(header) :]):
+                raise ChinwagError(f"{place} {line}: more cells than the header has. Put double quotes around text that has a comma in it.")
+            if _positions(cells, columns) != positions:  # a header repeated where two files were joined
+                yield f"{place} {line}", {name: cells[index].replace("\xa0", " ").strip() if index < len(cells) else "" for name, index in positions.items()}
+
+
+def _positions(header: Sequence[str], columns: Columns) -> dict[str, int]:
+    names = [re.sub(r"[\W_]+", " ", cell).strip().casefold() for cell in header]
+    return {
+        column: names.index(found[0])
+        for column, aliases in columns.items()
+        if (found := [name for name in (column, *aliases) if name in names])
+    }
+
+
+def _delimited(path: Path, columns: Columns) -> list[tuple[int, list[str]]]:
+    """The delimiter is the one that makes the header appear."""
+    text = read_text(path)
+    top = text.split("\n", _HEADER_WITHIN)[:-1] or [text]
+
+    def fit(delimiter: str) -> int:
+        return max(len(_positions(line.split(delimiter), columns)) for line in top)
+
+    delimiter = max("\t,;|" if path.suffix.lower() == ".tsv" else ",;\t|", key=fit)
+    rows, line = [], 1
+    reader = csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True, strict=True)
+    try:
+        for cells in reader:
+            rows.append((line, cells))
+            line = reader.line_num + 1
+    except csv.Error as error:
+        if delimiter == "\t":  # most programs write tab-separated text without quoting
+            return [(number, row.split("\t")) for number, row in enumerate(text.split("\n"), 1)]
+        raise ChinwagError(f'{path}, line {line}: a quoted cell is not closed properly. Write a quote inside a cell as "".') from error
+    return rows
+
+
+def _sheets(path: Path) -> list[tuple[str, list[tuple[int, list[str]]]]]:
+    from python_calamine import CalamineError, CalamineWorkbook
+
+    def text(cell: object) -> str:
+        return str(int(cell) if isinstance(cell, float) and cell.is_integer() else cell)
+
+    try:
+        book = CalamineWorkbook.from_path(path)
+        return [
+            (f"{path}, sheet {name}, row", list(enumerate(([*map(text, row)] for row in book.get_sheet_by_name(name).to_python(False)), 1)))
+            for name in book.sheet_names
+        ]
+    except CalamineError as error:
+        raise ChinwagError(f"{path} cannot be opened as a spreadsheet ({error}). Save it again as .xlsx, without a password.") from error

@@ -1,0 +1,1 @@
+"""The server, its wire protocol and the pages."""

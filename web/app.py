@@ -1,0 +1,72 @@
+"""The application: routes, guards and what runs beside them."""
+
+import asyncio
+import logging
+import threading
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from pathlib import Path
+
+from fastapi import FastAPI, Request
+from fastapi.middleware.cors import CORSMiddleware
+from fastapi.responses import FileResponse, JSONResponse
+from fastapi.staticfiles import StaticFiles
+from starlette.requests import ClientDisconnect
+
+from bot.events import Refusal
+from bot.service import Service
+from models import runtime
+from models.errors import ChinwagError
+from web import api, operator, rasa
+from web.guard import Guard, refusal_response
+from web.limits import Limits
+from web.reloading import Reloader
+
+STATIC = Path(__file__).parent / "static"
+log = logging.getLogger("chinwag")
+
+
+def create_app(service: Service) -> FastAPI:
+    """`service` must have been started."""
+
+    def load_models(app: FastAPI) -> None:
+        try:
+            service.assistant.load_models()
+            runtime.release_memory()
+            app.state.models = "ready"
+            log.info("Every model is loaded")
+        except ChinwagError as error:
+            app.state.models = "a model failed to load"
+            log.error("%s\nUntil then, quotes and the n-gram model stand in for the generator.", error)
+
+    @asynccontextmanager
+    async def lifespan(app: FastAPI) -> AsyncIterator[None]:
+        threading.Thread(target=load_models, args=[app], name="loading", daemon=True).start()
+        watching = asyncio.create_task(Reloader(service).watch())
+        yield
+        watching.cancel()
+
+    app = FastAPI(lifespan=lifespan, docs_url=None, redoc_url=None, openapi_url=None)
+    app.state.service, app.state.limits, app.state.models = service, Limits(service), "loading"
+    for module in (api, operator, rasa):
+        app.include_router(module.router)
+    app.mount("/static", StaticFiles(directory=STATIC))
+
+    @app.get("/")
+    async def chat_page() -> FileResponse:
+        return FileResponse(STATIC / "index.html")
+
+    @app.get("/widget.js")
+    async def widget() -> FileResponse:
+        return FileResponse(STATIC / "widget.js")
+
+    @app.exception_handler(Refusal)
+    @app.exception_handler(ClientDisconnect)
+    async def refused(request: Request, error: Exception) -> JSONResponse:
+        return refusal_response(error if isinstance(error, Refusal) else Refusal("bad_request", "The request broke off."))
+
+    settings = service.assistant.settings.server
+    if origins := [origin.rstrip("/").lower() for origin in settings.origins]:
+        app.add_middleware(CORSMiddleware, allow_origins=origins, allow_methods=["GET", "POST", "DELETE"], allow_headers=["authorization"])
+    app.add_middleware(Guard, settings=settings)
+    return app

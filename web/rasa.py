@@ -1,0 +1,70 @@
+"""Rasa's REST channel and parser, for clients that were written for it."""
+
+import asyncio
+import secrets
+from typing import Any
+
+from fastapi import APIRouter, Depends, Request
+from pydantic import BaseModel
+
+from bot.assistant import UNDERSTANDING, Assistant
+from bot.knowledge import topic_name
+from bot.service import conversation_id
+from bot.store import turns
+from web.protocol import Id, Text, TextRequest
+from web.requests import body, require_api_key, service_of
+
+
+class RestMessage(BaseModel):
+    sender: Id | int = "default"
+    message: Text
+
+
+async def _authorised(request: Request) -> None:
+    # A sender names a conversation without proving who owns it, so only a trusted caller may.
+    require_api_key(request, request.query_params.get("token", ""))
+
+
+router = APIRouter(dependencies=[Depends(_authorised)])
+
+
+@router.post("/webhooks/rest/webhook")
+async def rest_channel(request: Request) -> list[dict[str, Any]]:
+    service, incoming = service_of(request), await body(request, RestMessage)
+    service.check_length(incoming.message)
+    conversation = f"rasa-{conversation_id(str(incoming.sender))}"  # no token hashes to this
+    await service.stored(conversation, turns.create)
+    reply = await service.ask(conversation, secrets.token_hex(8), incoming.message)
+    buttons = {"buttons": [{"title": title, "payload": title} for title in reply.buttons]} if reply.buttons else {}
+    return [{"recipient_id": incoming.sender, "text": reply.text, **buttons}] if reply.text else []
+
+
+@router.post("/model/parse")
+async def parse(request: Request) -> dict[str, Any]:
+    service, text = service_of(request), (await body(request, TextRequest)).text
+    service.check_length(text)
+    return await asyncio.get_running_loop().run_in_executor(UNDERSTANDING, _parsed, service.assistant, text)
+
+
+def _parsed(assistant: Assistant, text: str) -> dict[str, Any]:
+    message = assistant.message(text)
+    intent, match = message.intent, message.match
+    best = vars(intent) if intent else {"name": "nlu_fallback", "confidence": round(1 - match.in_scope, 3)}
+    others = [(topic_name(t), max(s, 0)) for t, s in zip(message.topics, match.scores, strict=True) if topic_name(t) != best["name"]]
+    left, total = min(1 - best["confidence"], best["confidence"]), sum(score for _, score in others) or 1
+    return {
+        "text": text,
+        "intent": best,
+        "entities": [
+            {"entity": e.label, "start": e.start, "end": e.end, "value": e.value, "extractor": "chinwag"} for e in message.analysis.entities
+        ],
+        "text_tokens": [token[:2] for token in message.analysis.tokens],
+        "intent_ranking": [best, *({"name": name, "confidence": left * score / total} for name, score in others)],
+        "response_selector": {"all_retrieval_intents": [], "default": _NO_SELECTION},
+    }
+
+
+_NO_SELECTION = {
+    "response": {"responses": None, "confidence": 0.0, "intent_response_key": None, "utter_action": "utter_None"},
+    "ranking": [],
+}
