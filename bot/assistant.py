@@ -46,6 +46,7 @@ class Assistant:
     def __init__(self, folder: Path, settings: Settings, knowledge: Knowledge, generator: Generator | None) -> None:
         self.folder, self.settings, self.knowledge, self.generator = folder, settings, knowledge, generator
         self.languages = settings.bot.languages or [knowledge.content.language]
+        self.timezone = ZoneInfo(settings.bot.timezone) if settings.bot.timezone else None
         self._actions = Actions(folder / settings.content.dir / "actions.py", knowledge.content.skills, settings.actions.timeout_seconds)
         self._writer = ReplyWriter(knowledge, generator, settings.understanding.reranker)
 
@@ -60,7 +61,7 @@ class Assistant:
 
     def message(self, text: str, at: datetime | None = None, language: str = "") -> Message:
         bot = self.settings.bot
-        now = (at or datetime.now(UTC)).astimezone(ZoneInfo(bot.timezone) if bot.timezone else None)
+        now = (at or datetime.now(UTC)).astimezone(self.timezone)
         return Message(Analysis(text, now, locales.locale(language or self.languages[0], bot.region)), self.knowledge)
 
     def analyze(self, text: str) -> Analysis:

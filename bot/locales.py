@@ -29,4 +29,4 @@ def locale(language: str, region: str) -> Locale:
         for table in ("days", "months")
         for key, name in getattr(own, table)["format"]["wide"].items()
     }
-    return Locale(region if region != "US" else language.upper(), language, glossary | builtin.phrases(language).get("glossary", {}))
+    return Locale(region, language, glossary | builtin.phrases(language).get("glossary", {}))

@@ -52,7 +52,7 @@ class Message:
 
     @lazy
     def act(self) -> str | None:
-        if self.literal_act or not words(self.text):
+        if self.literal_act or not 0 < len(words(self.text)) <= 12:
             return self.literal_act
         act, closeness = self.knowledge.indexes.acts(self.analysis.encoded.vector)
         return act if closeness > self.match.closeness else None
@@ -67,7 +67,8 @@ class Message:
     @lazy
     def is_on_topic(self) -> bool:
         """Whether one of the author's topics fits better than a built-in skill or nothing."""
-        return self.match.in_scope >= IN_SCOPE and (self.act not in acts.SOCIAL or self.match.closeness >= 0.6)
+        plausible = self.match.in_scope >= IN_SCOPE or self.match.confidence >= 0.3
+        return plausible and (self.act not in acts.SOCIAL or self.match.closeness >= 0.6)
 
     @lazy
     def intent(self) -> Intent | None:

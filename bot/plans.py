@@ -29,6 +29,7 @@ class Answer:
     question: str
     hits: list[Hit]
     otherwise: Reply | Chat  # if the passages do not answer it
+    earlier: str = ""  # the question that it follows up
 
 
 Plan = Reply | RunAction | Answer | Chat

@@ -10,7 +10,7 @@ from bot.content import FaqEntry
 from bot.forms import assign, choices
 from bot.forms.flow import REPAIRS, Forms
 from bot.knowledge import Topic, topic_label, topic_name
-from bot.message import Message
+from bot.message import IN_SCOPE, Message
 from bot.plans import Answer, Chat, Plan
 from bot.prompts import HISTORY_TURNS
 from bot.settings import Settings
@@ -22,12 +22,13 @@ from nlu.tokens import words
 
 SURE = 0.85  # a topic this likely is answered without a look at the documents
 RELEVANT = 0.3
-CLOSE_CALL = 0.06  # between the scores of two topics
+CLOSE_CALL = 0.04  # between the scores of two topics
 NEAR_DIALOGUE = 0.72
 _PROPOSAL = re.compile(
     r"(?i)^\W*(?:\w+, )?(?:(?:how|what) about|(?:can|could|may) (?:i|we|you) (?:do|make|have|get|change|sit|come|book|go|move|put|say|try))\b"
     r"|\b(?:ok|okay|possible|alright|work|instead)\W*$"
 )
+_CRISIS = re.compile(r"(?i)\b(?:(?:kill|hurt|harm)(?:ing)? myself|i (?:want|wanna|wish) (?:to |i could )?die|end (?:my life|it all)|i(?:'m| am| feel) suicidal)\b")
 
 
 class Turn:
@@ -43,6 +44,8 @@ class Turn:
         if state.with_person:
             state.with_person = message.literal_act != "cancel"
             return Reply(text="", source="human") if state.with_person else self._built_in("back_with_bot")
+        if _CRISIS.search(message.text) and message.match.closeness < 0.7:  # an author's own answer comes first
+            return self._built_in("crisis")
         if self.forms.drop_outdated():
             return self._built_in("skill_changed")
         if state.offered_person and message.literal_act == "yes":
@@ -114,8 +117,11 @@ class Turn:
         if own or rest < 2:
             return False
         if message.is_question and not _PROPOSAL.search(message.text):
-            return message.is_on_topic or message.relevance > RELEVANT
-        return message.is_on_topic and message.match.closeness > 0.8 and not assign.is_correction(message.text)
+            return (message.is_on_topic and message.match.confidence > 0.4) or message.relevance > RELEVANT
+        if re.search(r"(?i)\b(?:change|move|make (?:it|that))\b", message.text) or not message.is_on_topic:
+            return False
+        starts_a_skill = isinstance(message.topics[0], Skill) and message.match.confidence > 0.7 and rest > 2
+        return message.match.closeness > (0.6 if starts_a_skill else 0.8)
 
     def _outside_form(self, learned: list[str]) -> Plan | None:
         state, message = self.state, self.message
@@ -181,8 +187,9 @@ class Turn:
         taught = message.nearest_replies(own=True)
         if taught and taught[0][0] > max(NEAR_DIALOGUE, match.closeness) and (taught[0][0] > 0.85 or message.relevance < 0.9):
             return self._chat(taught, taught=True)
-        rivals = [topic for topic, score in zip(message.topics, match.scores, strict=True) if match.scores[0] - score < CLOSE_CALL]
-        clear = confidence >= self.settings.understanding.min_confidence and len(rivals) == 1
+        close = (topic for topic, score in zip(message.topics, match.scores, strict=True) if match.scores[0] - score < CLOSE_CALL)
+        rivals = list({acts.plain(topic_label(topic)): topic for topic in close}.values())  # the user could not tell twins apart
+        clear = confidence >= self.settings.understanding.min_confidence and match.in_scope >= IN_SCOPE and len(rivals) == 1
         if clear and isinstance(message.topics[0], Skill) and not (message.is_question and message.relevance > max(confidence, SURE) and match.closeness < 0.6):
             return self._open(message.topics[0])
         otherwise: Reply | Chat | None = None
@@ -196,7 +203,7 @@ class Turn:
             otherwise = Reply(text=text, source="unknown", buttons=[topic_label(topic) for topic in self._options])
         needed = max(confidence, 0.5) if clear else 0.9 if isinstance(otherwise, Chat) else RELEVANT
         if message.relevance > needed:
-            return Answer(message.text, message.hits, otherwise or self._unknown())
+            return Answer(message.text, message.hits, otherwise or self._unknown(), self.state.question * (message is not self.message))
         return otherwise
 
     def _open(self, topic: Topic, read_message: bool = True) -> Plan:
@@ -226,20 +233,16 @@ class Turn:
     def _built_in(self, key: str, **values: object) -> Reply:
         return Reply(text=self.say(key, **values), source="skill", skill=key)
 
-    @property
-    def _can_hand_off(self) -> bool:
-        return self.settings.handoff.enabled or bool(self.settings.handoff.webhook)
-
     def _hand_off(self) -> Reply:
-        self.state.with_person = self._can_hand_off
-        return self._built_in("handed_off") if self._can_hand_off else self._with_contact(self._built_in("no_handoff"))
+        self.state.with_person = self.settings.can_hand_off
+        return self._built_in("handed_off") if self.settings.can_hand_off else self._with_contact(self._built_in("no_handoff"))
 
     def _is_angry(self) -> bool:
         heated = re.search(r"(?i)!!|\b(?:angry|furious|useless|ridiculous|unacceptable|fed up|terrible service|worst|waste of)\b", self.message.text)
         return bool(heated or is_abusive(self.message.text)) and self.message.analysis.sentiment.label == "negative"
 
     def _with_way_to_person(self, reply: Reply) -> Reply:
-        if not self._can_hand_off:
+        if not self.settings.can_hand_off:
             return self._with_contact(reply)
         self.state.offered_person = True
         return reply.model_copy(update={"text": f"{reply.text} {self.say('offer_person')}", "buttons": [*reply.buttons, self.say("person")]})

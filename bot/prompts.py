@@ -10,9 +10,10 @@ HISTORY_TURNS = 2
 
 
 def answer_prompt(question: str, passage: str, title: str = "", earlier: str = "") -> str:
+    """The instruction is one that FLAN was trained with; a shorter one declines less well."""
     heading = f"{title}: " if title else ""
-    context = f" Earlier: {earlier}" if earlier else ""
-    return f"{heading}{passage}{context} Question: {question} (or {NO_ANSWER})"
+    context = f" Earlier: {earlier} Now:" if earlier else ""
+    return f'{heading}{passage}{context} {question} (If the question is {NO_ANSWER}, say "{NO_ANSWER}")'
 
 
 def chat_prompt(message: str, history: Sequence[tuple[str, str]] = (), name: str = "", mood: str = "neutral") -> str:

@@ -7,6 +7,7 @@ import zoneinfo
 from pathlib import Path
 from typing import Any, Literal, TypeVar, get_args, get_origin
 
+from babel import localedata
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator
 
 from models.errors import ChinwagError
@@ -25,6 +26,13 @@ class BotSettings(Section):
     timezone: str = ""
     region: str = Field("US", pattern="^[A-Z]{2}$")
     contact: str = ""
+
+    @field_validator("languages")
+    @classmethod
+    def _known_languages(cls, codes: list[str]) -> list[str]:
+        if not all(len(code) == 2 and code.islower() and localedata.exists(code) for code in codes):
+            raise ValueError('use two-letter codes, as in ["en", "es"]')
+        return codes
 
     @field_validator("timezone")
     @classmethod
@@ -96,6 +104,10 @@ class Settings(Section):
     server: ServerSettings = ServerSettings()
     limits: LimitSettings = LimitSettings()
 
+    @property
+    def can_hand_off(self) -> bool:
+        return self.handoff.enabled or bool(self.handoff.webhook)
+
 
 def load_settings(folder: Path) -> Settings:
     if not folder.is_dir():
@@ -107,7 +119,10 @@ def load_settings(folder: Path) -> Settings:
         if variable.startswith("CHINWAG_") and key:
             values.setdefault(section, {})[key] = _listed(text) if isinstance(values.get(section, {}).get(key), list) else text
             validated(Settings, values, variable)
-    return Settings.model_validate(values)
+    settings = Settings.model_validate(values)
+    if settings.can_hand_off and not settings.server.api_key:
+        raise ChinwagError(f"{path}: [handoff] needs [server] api_key, or no operator could answer. Set one.")
+    return settings
 
 
 def _listed(text: str) -> list[str]:

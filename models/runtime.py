@@ -21,7 +21,7 @@ os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
 import onnxruntime  # noqa: E402
 
 Session = Any
-GRAPH_FORMAT = 1  # raise it when the networks or the export change
+GRAPH_FORMAT = 2  # raise it when the networks or the export change
 
 
 def cache_folder() -> Path:

@@ -18,8 +18,8 @@ from models.tfidf import TfIdf, term_ids
 from models.weights import Array
 from nlu.tokens import stem, stems, words
 
-NEIGHBOURS = 72
-LEXICAL_SHARE = 0.15
+NEIGHBOURS = 96
+LEXICAL_SHARE = 0.18
 SHARPNESS = 2.6
 RIDGE = 0.15
 

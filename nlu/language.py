@@ -14,7 +14,7 @@ from nlu.types import Language
 UNDETERMINED = Language("und", 0.0)
 BITS = 19
 _LONGEST = 5
-_WORD_WEIGHT = 4
+_WORD_WEIGHT = 8
 _MAX_CHARACTERS = 600
 # Column n hashes the first n + 1 characters of a window, so one product hashes every n-gram.
 _HASHES = np.triu(np.random.RandomState(0).randint(1, 1 << 31, (_LONGEST, _LONGEST)) * 2 + 1).astype(np.uint32)
@@ -41,12 +41,16 @@ def features(words: list[str]) -> Array:
 class LanguageIdentifier:
     def __init__(self, path: Path = weights.stock("language")) -> None:
         self._model = NaiveBayes.load(path)
-        self.codes = self._model.labels
+        # "hi" is also a common word of Welsh and Catalan, but alone in a chat it is a greeting.
+        self._phrases: dict[str, str] = weights.details(path, "naive Bayes model")["phrases"]
+        self.codes = [label.partition("-")[0] for label in self._model.labels]  # sr-Latn is sr
 
     def __call__(self, text: str) -> Language:
         words = letters(text)
         if not words:
             return UNDETERMINED
+        if code := self._phrases.get(" ".join(words)):
+            return Language(code, 0.8)
         found = features(words)
         # Overlapping n-grams are far from independent; unscaled, every guess would look certain.
         scores = self._model.log_likelihood(found) * (1 / (1.1 * math.sqrt(len(found)))) + self._model.log_prior

@@ -59,14 +59,14 @@ def find_values(text: str, now: datetime, region: str = "US", language: str = "e
     """`now` is in the bot's time zone. `region` says how to read 03/04 and a phone number with no prefix."""
     taken = bytearray(len(text))
     found = []
-    for entity in _candidates(text, now, region, Plain(text, language, glossary)):
+    for entity in _candidates(text, now, region, (region, language) == ("US", "en"), Plain(text, language, glossary)):
         if not any(taken[entity.start : entity.end]):
             taken[entity.start : entity.end] = b"\1" * (entity.end - entity.start)
             found.append(entity)
     return sorted((entity for entity in found if entity.label != "url"), key=lambda entity: entity.start)
 
 
-def _candidates(text: str, now: datetime, region: str, plain: Plain) -> Iterator[Entity]:
+def _candidates(text: str, now: datetime, region: str, month_first: bool, plain: Plain) -> Iterator[Entity]:
     """Overlapping readings, most trusted first."""
     yield from (Entity(*m.span(), m[0], "url", m[0]) for m in _URL.finditer(text))
     if "@" in text:
@@ -84,7 +84,7 @@ def _candidates(text: str, now: datetime, region: str, plain: Plain) -> Iterator
             except (ValueError, OverflowError):  # 31 February, or a million years from now
                 readings = []
             if readings:
-                if region == "US" and re.fullmatch(r"\d\d?[/.-][\d/.-]+", match[0]) and label == "date":
+                if month_first and re.fullmatch(r"\d\d?[/.-][\d/.-]+", match[0]) and label == "date":
                     month = int(re.split(r"\D", match[0])[0])
                     readings.sort(key=lambda day: int(str(day)[5:7]) != month)
                 start, end = plain.span(*match.span())

@@ -119,9 +119,9 @@ def _clock(match: re.Match[str], now: datetime) -> Readings:
         minute *= -1 if found["way"] == "to" else 1
     else:
         time(hour, minute)  # raises for 25:70
-    part = found.get("part") or found.get("lead")
-    if not (part or found.get("half")) and (nearby := re.search(r"morning|afternoon|evening|tonight", match.string)):
-        part = None if match.string[: nearby.start()].endswith("good ") else nearby[0]
+    part = found.get("part")
+    if not (part or found.get("half")) and (nearby := re.search(r"(?<!good )(?:morning|afternoon|evening|night\b)", match.string)):
+        part = nearby[0]
     if hour > 12 or found["hour"].startswith("0"):
         hours = [hour]
     elif part or found.get("half"):
@@ -138,7 +138,6 @@ def _noon(match: re.Match[str], now: datetime) -> Readings:
 
 _ONE_AMOUNT = re.sub(r"\?P<\w+>", "?:", _AMOUNT.pattern)
 _LENGTH = rf"{_ONE_AMOUNT}(?:(?:,? and |,? ){_ONE_AMOUNT}){{0,3}}"
-_LEAD = r"(?:(?P<lead>morning|afternoon|evening|night) )?"
 _RELATIVE = rf"in {_LENGTH}(?:'? time)?|{_LENGTH} (?:from (?:now|today)|ago)"
 # In order of precedence.
 PATTERNS: list[tuple[str, str, Reader]] = [
@@ -151,9 +150,9 @@ PATTERNS: list[tuple[str, str, Reader]] = [
     ("date", r"(?:the )?day (?:after tomorrow|before yesterday)|tomm?orr?ow|tmrw?|yesterday|last night|today|tonight|this (?:morning|afternoon|evening)", _near_day),
     ("time", _RELATIVE, _relative_time),
     ("time", rf"(?:a )?(?P<offset>half|quarter|\d\d?(?= (?:minutes |past))) (?:minutes )?(?:(?P<way>past|to) )?(?P<hour>1[0-2]|[1-9]){_PERIOD}?", _clock),
-    ("time", rf"{_LEAD}(?P<hour>\d\d?)(?:[:.h ](?P<minute>\d\d))?(?: o['\" ]?clock)?{_PERIOD}(?<!\d night)", _clock),
-    ("time", rf"{_LEAD}(?P<hour>\d\d?)(?:[:h](?P<minute>\d\d)(?::\d\d)?| o['\" ]?clock)", _clock),
+    ("time", rf"(?P<hour>\d\d?)(?:[:.h ](?P<minute>\d\d))?(?: o['\" ]?clock)?{_PERIOD}(?<!\d night)", _clock),
+    ("time", rf"(?P<hour>\d\d?)(?:[:h](?P<minute>\d\d)(?::\d\d)?| o['\" ]?clock)", _clock),
     ("time", r"(?:12 )?(?:noon|midday|midnight)", _noon),
     ("duration", _LENGTH, _duration),
-    ("time", rf"(?:(?<=\bat )|(?<=\baround )|(?<=\buntil )|(?<=\btill )|(?P<lead>morning|afternoon|evening|night) )(?P<hour>\d\d?)(?:[. ](?P<minute>\d\d))?(?:ish)?\b{_COUNTED}", _clock),
+    ("time", rf"(?:(?<=\bat )|(?<=\baround )|(?<=\buntil )|(?<=\btill )|(?<=morning )|(?<=afternoon )|(?<=evening ))(?P<hour>\d\d?)(?:[. ](?P<minute>\d\d))?(?:ish)?\b{_COUNTED}", _clock),
 ]  # fmt: skip

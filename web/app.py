@@ -26,8 +26,8 @@ STATIC = Path(__file__).parent / "static"
 log = logging.getLogger("chinwag")
 
 
-def create_app(service: Service) -> FastAPI:
-    """`service` must have been started."""
+def create_app(service: Service, host: str) -> FastAPI:
+    """`service` must have been started. `host` is the address that the server listens on."""
 
     def load_models(app: FastAPI) -> None:
         try:
@@ -65,7 +65,7 @@ def create_app(service: Service) -> FastAPI:
     async def refused(request: Request, error: Exception) -> JSONResponse:
         return refusal_response(error if isinstance(error, Refusal) else Refusal("bad_request", "The request broke off."))
 
-    settings = service.assistant.settings.server
+    settings = service.assistant.settings.server.model_copy(update={"host": host})
     if origins := [origin.rstrip("/").lower() for origin in settings.origins]:
         app.add_middleware(CORSMiddleware, allow_origins=origins, allow_methods=["GET", "POST", "DELETE"], allow_headers=["authorization"])
     app.add_middleware(Guard, settings=settings)

@@ -61,7 +61,7 @@ async def _serve(assistant: Assistant, listener: socket.socket) -> None:
     service, settings = Service(assistant), assistant.settings.server
     await service.start()
     config = uvicorn.Config(
-        create_app(service),
+        create_app(service, listener.getsockname()[0]),
         ws="websockets-sansio",
         ws_max_size=MAX_BYTES,
         ws_per_message_deflate=False,  # a compressor costs more memory than the rest of a connection

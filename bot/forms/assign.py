@@ -3,37 +3,23 @@
 import re
 from dataclasses import dataclass, field, replace
 
-from bot.forms.mentions import Mention, indifference, mentions, name_words
+from bot.forms.mentions import ALIKE, Mention, alike, indifference, mentions, name_words, wants_phrase
 from bot.message import Message
 from bot.skills import CONFIRM, Skill, Slot
 from bot.state import Run
 from nlu.tokens import FUNCTION_WORDS, stem, stems, words
 
-_ALIKE = [
-    set(stems(group))
-    for group in (
-        "people person persons guests party passengers travellers travelers diners heads pax covers size",
-        "adults adult grownups grown",
-        "children child kids kid infants toddlers",
-        "tickets seats places",
-        "day date",
-        "time hour",
-        "area part side location neighbourhood town",
-        "price cost budget range",
-        "food cuisine",
-        "phone mobile telephone",
-    )
-]
-_PEOPLE = set.union(*_ALIKE[:3])
+_PEOPLE = set.union(*ALIKE[:3])
 # Two slots of one type usually differ as a start and an end do.
 _STARTS = set(words("from origin source depart departure departing leave leaving start starting pickup pick checkin since between"))
 _ENDS = set(words("to destination until till end ending return returning back dropoff drop checkout out going through"))
+_ARRIVING, _LEAVING = {"arrive", "arrival", "arriving"}, {"depart", "departing", "leave", "leaving"}
 _CORRECTION = re.compile(
     r"(?i)^\W*(?:no|nope|non|nein|actually|sorry|wait|oops|oh)\b|\b(?:make (?:that|it)|i meant?|change|instead|rather|actually|correction|should be)\b"
 )
 _NEGATED = re.compile(
-    r"(?i)(?:(?:\bnot|n['’]t|\bdont|\bnever|\bexcept|\bany\w* but|\binstead of|\brather than|\bother than|\bwithout)"
-    r"(?: (?:want|like|need|do|make|fancy|to|be|sit|go|on|in|at|for|from|the|a|an|any|really))*) $"
+    r"(?i)(?:(?:\bnot|n['’]t|\bdont|\bnever|\bexcept|\bany\w* but|\binstead of|\brather than|\bother than|\bwithout|\bless)"
+    r"(?: (?:want|like|need|do|make|fancy|to|be|sit|go|on|in|at|for|from|the|a|an|any|really|too|very|so|that))*) $"
 )
 _POLITE = set(words("please thanks instead then ok okay not now total altogether actually sorry"))
 
@@ -63,11 +49,11 @@ def cue_words(skill: Skill, name: str) -> set[str]:
     def own(name: str) -> set[str]:
         slot = skill.slots[name]
         found = set(stems(" ".join([name_words(name), *slot.cues, *re.findall(r"(?i)how many (\w+)", slot.ask)])))
-        return found.union(*(group for group in _ALIKE if group & found))
+        return alike(found)
 
     others = set().union(*(own(other) for other in skill.slots if other != name))
     found = own(name)
-    return (found | (_PEOPLE if found & _ALIKE[0] else set())) - others
+    return (found | (_PEOPLE if found & ALIKE[0] else set())) - others
 
 
 def role(name: str, slot: Slot) -> set[str]:
@@ -76,9 +62,11 @@ def role(name: str, slot: Slot) -> set[str]:
         said = words(described)
         marked = set(said) - {"to"} | set(said[:1] + said[-1:])  # "like to" marks nothing
         if slot.type == "place":
-            marked |= {"to"} if marked & {"arrive", "arrival", "arriving"} else set()
-        elif marked & {"arrive", "arrival", "arriving"}:
-            return _STARTS - {"depart", "departing", "leave", "leaving"} | {"arrive", "arriving"}
+            marked |= {"to"} if marked & _ARRIVING else set()
+        elif marked & {*_ARRIVING, "checkin"}:  # a stay begins by arriving, and ends by leaving
+            return _STARTS - _LEAVING | _ARRIVING
+        elif marked & {"checkout", "out"}:
+            return _ENDS | _LEAVING
         if bool(marked & _STARTS) != bool(marked & _ENDS):
             return _STARTS if marked & _STARTS else _ENDS
     return set()
@@ -91,7 +79,7 @@ class _Scorer:
 
     def is_negated(self, mention: Mention, slot: Slot) -> bool:
         before = self.text[max(0, mention.start - 60) : mention.start]
-        bare_no = slot.type in ("choice", "yes_no") and self.run.asking != CONFIRM and re.search(r"(?i)\bno $", before)
+        bare_no = slot.type in ("choice", "yes_no") and self.run.asking != CONFIRM and re.search(r"(?i)(?<!there )\bno $", before)
         return bool(_NEGATED.search(before) or bare_no)
 
     def score(self, name: str, mention: Mention, rejected: bool) -> float | None:
@@ -102,11 +90,15 @@ class _Scorer:
         counted = slot.type == "number" and (bool(cues & set(map(stem, after[:2]))) or (after[:2] == ["of", "us"] and bool(cues & _PEOPLE)))
         named = bool(cues & set(map(stem, before + (after if mention.readings == (None,) else []))))
         rivals = [other for other, kind in self.skill.slots.items() if kind.type == slot.type and other != name]
-        marker = next((word for word in reversed(before[-3:]) if word in _STARTS | _ENDS), None)
+        near = " ".join(word for word in before if word not in ("the", "on")).replace("check in", "checkin").split()
+        # "to" marks an end only right before it: not in "I want to arrive Friday".
+        marker = next((word for at, word in enumerate(reversed(near[-2:])) if word in _STARTS | _ENDS | _ARRIVING and (at == 0 or word != "to")), None)
         if self.correcting and marker == "to" and "change" in self.text.lower():
             marker = None
         elif not marker and after[:1] == ["to"] and slot.type != "number":
             marker = "from"
+        if slot.type == "place" and marker in _ARRIVING:
+            marker = "to"
         own_role = role(name, slot) if rivals or slot.type == "place" else set()
         placed = marker in own_role
         asked, filled = self.run.asking == name, name in self.run.filled
@@ -119,13 +111,14 @@ class _Scorer:
                 return None
             if mention.guessed and not asked and not (self.correcting and filled and slot.type not in ("date", "phone")):
                 return None
-            if rivals and own_role and marker:
+            if rivals and own_role and marker and (not asked or marker in ("from", "to", "until")):
                 return None
-            if filled and slot.type in ("person", "place", "number") and not (self.correcting or rejected or self.run.asking == CONFIRM):
+            if filled and slot.type in ("person", "place", "number", "text") and not (self.correcting or rejected or self.run.asking == CONFIRM):
                 return None
         recency = (list(self.run.filled).index(name) + 1) / len(self.run.filled) if filled else 0
         expected = 1.5 + recency if self.correcting and filled else 1.2 * asked + 0.6 * (not filled) + 0.1 * recency
-        return 4 * counted + 3 * placed + 2.5 * named + 3 * rejected + expected - 0.4 * mention.guessed
+        located = slot.type == "place" and before[-1:] in (["in"], ["near"], ["around"])
+        return 0.9 * located + 4 * counted + 3 * placed + 2.5 * named + 3 * rejected + expected - (0.4 if asked else 0.95) * mention.guessed
 
 
 def read(skill: Skill, run: Run, message: Message) -> Reading:
@@ -135,7 +128,7 @@ def read(skill: Skill, run: Run, message: Message) -> Reading:
         found = mentions(name, slot, message, run.asking == name)[:20]
         if slot.type == "yes_no":
             found = [replace(m, readings=(False,)) if m.start and scorer.is_negated(m, slot) else m for m in found]
-        elif slot.type != "text":
+        elif slot.type != "text" or wants_phrase(name, slot):
             negated = [m for m in found if scorer.is_negated(m, slot)]
             current = run.filled[name].value if name in run.filled else None
             if relevant := [m for m in negated if current in m.readings or run.asking == name]:
@@ -145,20 +138,32 @@ def read(skill: Skill, run: Run, message: Message) -> Reading:
             found = list(indifference(message.text))
         scored = ((scorer.score(name, m, name in reading.rejected and name in run.filled), m) for m in found)
         options += [(score - 2 * (m.readings == (None,)), name, m) for score, m in scored if score is not None]
-    if (asked := skill.slots.get(run.asking or "")) and asked.type == "text":
+    if (asked := skill.slots.get(run.asking or "")) and asked.type == "text" and not wants_phrase(run.asking or "", asked):
         # Free text may mention a day or a number without meaning to set one.
         amends = scorer.correcting and any(name in run.filled for _, name, _ in options)
         options = [option for option in options if (option[1] == run.asking) != amends]
+    spelled_out = [m for _, name, m in options if skill.slots[name].type in ("choice", "pattern") and not m.guessed and m.readings != (None,)]
     taken: list[Mention] = []
-    # A longer mention outranks one inside it: "AB-12" is a reference before it is a 12.
-    for _, name, mention in sorted(options, key=lambda option: -option[0] - (option[2].end - option[2].start) * 1e-4 * (skill.slots[option[1]].type == "pattern")):
-        if not any(mention.start < other.end and other.start < mention.end for other in taken):
-            earlier = reading.values.get(name)
-            merged = _merged(earlier, mention, message.text, skill.slots[name]) if earlier else mention
-            if merged and (not earlier or sum(slot.type == skill.slots[name].type for slot in skill.slots.values()) == 1 or skill.slots[name].type == "choice"):
-                reading.values[name] = merged
-                taken.append(mention)
+    for _, name, mention in sorted(options, key=lambda option: -option[0]):
+        slot, earlier = skill.slots[name], reading.values.get(name)
+        if any(_overlap(mention, other) for other in taken) or any(_outranks(other, mention) for other in spelled_out):
+            continue
+        has_twin = sum(other.type == slot.type for other in skill.slots.values()) > 1 and slot.type != "choice"
+        if earlier and (has_twin or mention.guessed != earlier.guessed):
+            continue
+        if merged := _merged(earlier, mention, message.text, slot) if earlier else mention:
+            reading.values[name] = merged
+            taken.append(mention)
     return reading
+
+
+def _overlap(one: Mention, other: Mention) -> bool:
+    return one.start < other.end and other.start < one.end
+
+
+def _outranks(named: Mention, other: Mention) -> bool:
+    """ "North American" is a cuisine before "north" is an area, and "north" an area before it is a guess at a cuisine."""
+    return _overlap(named, other) and (other.guessed or named.end - named.start > other.end - other.start)
 
 
 def _merged(first: Mention, second: Mention, text: str, slot: Slot) -> Mention | None:
@@ -168,7 +173,7 @@ def _merged(first: Mention, second: Mention, text: str, slot: Slot) -> Mention |
     one, other = first.readings[0], second.readings[0]
     if slot.type == "number" and isinstance(one, int) and isinstance(other, int) and set(stems(between)) & _PEOPLE and after and stem(after[0]) in _PEOPLE:
         return Mention(first.start, second.end, (one + other,))
-    if re.search(r"(?i)\b(?:no|actually|sorry|i mean|wait|make (?:it|that)|to)\b", between):
+    if re.search(r"(?i)\b(?:no|actually|sorry|i mean|wait|make (?:it|that))\b|^ to $", between) and slot.type != "text":
         return second
     if re.search(r"(?i)\bor\b", between) or (slot.type == "choice" and len(words(between)) < 2):
         return Mention(first.start, second.end, (*first.readings, *second.readings))

@@ -82,7 +82,7 @@ class Forms:
             slot = self.skill.slots[name]
             readings = [self._default(slot)] if mention.readings == (None,) else list(mention.readings)
             valid = rules.acceptable(slot, readings, self.say, self.now)
-            options = [rules.shown(slot, value, self.say, self.now, mention.unit) for value in valid]
+            options = [rules.shown(slot, value, self.say, self.now, mention.unit) for value in valid[: 1 if mention.firm else 8]]
             before = run.filled.get(name)
             if len(options) == 1 and before and before.value == options[0].value:
                 continue
@@ -128,8 +128,8 @@ class Forms:
         if run.asking == CONFIRM and self.message.answer == "yes":
             return self._complete()
         if run.asking == CONFIRM and self.message.answer == "no":
-            run.misses += 1
-            if run.repeat or run.misses > 1 or not self.skill.slots:
+            again = self.state.last and self.state.last.text == self.say("what_to_change") and self.message.literal_act
+            if run.repeat or again or not self.skill.slots:
                 return self.repair("cancel")
             labels = [name_words(name).capitalize() for name in run.filled if name in self.skill.slots]
             return self._reply(self.say("what_to_change"), [*labels, self.say("cancel")])

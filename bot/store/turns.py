@@ -53,7 +53,7 @@ def lock(sql: Connection, conversation: str) -> tuple[int, str, int]:
 
 def append(sql: Connection, conversation: str, seq: int, event: AnyEvent, message_id: str | None) -> AnyEvent:
     event = event.model_copy(update={"seq": seq})
-    sql("INSERT INTO events VALUES (?, ?, ?, {now}, ?)", conversation, seq, message_id, event.model_dump_json())
+    sql("INSERT INTO events (conversation, seq, message_id, at, body) VALUES (?, ?, ?, {now}, ?)", conversation, seq, message_id, event.model_dump_json())
     sql("UPDATE conversations SET seq = ?, updated = {now} WHERE id = ?", seq, conversation)
     sql.notify(conversation)
     return event

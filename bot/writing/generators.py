@@ -1,6 +1,7 @@
 """What a generator is, and the one that runs in this process."""
 
 import asyncio
+import re
 import time
 from collections.abc import AsyncGenerator, Sequence
 from concurrent.futures import Future
@@ -19,7 +20,7 @@ from models.engine import Engine, Overloaded, Request
 from models.hub import model_file
 from models.ngram import NgramModel
 from models.vocabulary import END, Codec, Vocabulary
-from nlu.tokens import sentences
+from nlu.tokens import sentences, stems
 
 MAX_PROMPT = 480
 DECLINE_BIAS = 0.0  # on the first token of NO_ANSWER; set on SQuAD articles that the adapter never saw
@@ -33,6 +34,15 @@ class Unavailable(Exception):
 class Question:
     text: str
     passage: Passage
+    earlier: str = ""  # the question that it follows up
+
+
+class Rejected(Exception):
+    """What was written failed a check. `clue` holds its words, which point to the sentence to quote instead."""
+
+    def __init__(self, reason: str, clue: str) -> None:
+        super().__init__(reason)
+        self.clue = clue
 
 
 class Generator(Protocol):
@@ -89,8 +99,10 @@ class LocalGenerator:
         codec, passage = self._parts[0].codec(), question.passage
         refusal = codec.encode(NO_ANSWER)
         drafter = PassageDrafter([codec.encode(s.text) for s in sentences(passage.text)], codec.encode(SEPARATOR), refusal)
-        prompt = _prompt(codec, answer_prompt(question.text[:400], passage.text, passage.title))
-        return codec, Request(prompt, 110, drafter=drafter, opening_bias={refusal[0]: DECLINE_BIAS})
+        prompt = _prompt(codec, answer_prompt(question.text[:400], passage.text, passage.title, question.earlier))
+        # A year or a figure that the passage lacks is a sign of a false premise.
+        doubt = 2.5 * any(figure not in passage.text for figure in re.findall(r"\d{3,}", question.text))
+        return codec, Request(prompt, 110, drafter=drafter, opening_bias={refusal[0]: DECLINE_BIAS + doubt})
 
     def chat_request(self, chat: Chat, drafts: NgramModel) -> tuple[Codec, Request]:
         codec = self._parts[0].codec()
@@ -104,9 +116,14 @@ class LocalGenerator:
         # An answer is one sentence, so there is nothing to show before its end.
         tokens = await self._finished(self._submit(request))
         if (text := codec.decode(tokens)) != NO_ANSWER:
+            span, sentence = text.partition(SEPARATOR)[0].strip(), text.split(SEPARATOR, 1)[-1].strip()
+            holders = [s.text for s in sentences(question.passage.text) if span.lower() in s.text.lower()]
+            if holders and (tokens[-1] != END or span.lower() not in sentence.lower()):
+                wanted = set(stems(f"{sentence} {question.text}"))
+                raise Rejected("the sentence leaves out the answer", max(holders, key=lambda s: len(wanted.intersection(stems(s)))))
             if tokens[-1] != END:
-                raise Unavailable("the answer ran past its limit")
-            yield text.split(SEPARATOR, 1)[-1].strip()
+                raise Rejected("unfinished", sentence)
+            yield sentence
 
     async def chat(self, chat: Chat, drafts: NgramModel) -> AsyncGenerator[str, None]:
         codec, request = self.chat_request(chat, drafts)

@@ -1,5 +1,6 @@
 """Whether a passage supports a sentence."""
 
+import itertools
 import re
 from collections.abc import Iterator
 from difflib import SequenceMatcher
@@ -65,15 +66,15 @@ def objection(reply: str, passage: str) -> str | None:
     """Why `reply`, one sentence, may not be shown as coming from `passage`."""
     said, own = _tokens(reply), [_tokens(sentence.text) for sentence in sentences(passage)]
     keys, known = [_key(token) for token in said], {_key(token) for tokens in own for token in tokens}
-    content = stems(reply)
+    content = [_key(token) for token in said if token.lower() not in FUNCTION_WORDS | _NEGATIONS]
     if not said or not own:
         return "empty"
     if re.match(r"(?i)(?:yes|no|correct|sure|absolutely|indeed)\s*[,.!]", reply) and reply[:15] not in passage:
         return "a yes or no of its own"
-    if any(_kind(token, position) and _key(token) not in known for position, token in enumerate(said)):
+    # An opening word may be a name too, so it must also come from the passage.
+    if any(_kind(token, 1) and token.lower() not in _NEGATIONS and _key(token) not in known for token in said):
         return "a value that is not in the passage"
-    supported = set(stems(passage))
-    if not content or sum(word in supported for word in content) < MIN_SUPPORT * len(content):
+    if not content or sum(word in known for word in content) < MIN_SUPPORT * len(content):
         return "words that are not in the passage"
     source = max(own, key=lambda tokens: (len(set(keys) & set(map(_key, tokens))), -len(tokens)))
     blocks = SequenceMatcher(None, keys, [_key(token) for token in source], autojunk=False).get_matching_blocks()[:-1]
@@ -99,6 +100,12 @@ def _misplaced(said: list[str], source: list[str]) -> str | None:
         wrong = [word for word in telling if not any(word in words for words in rightful)]
         # A shortened sentence keeps its opening words and drops a value that lay between.
         if rightful and wrong and (wrong[-1] == telling[-1] or telling[-1] in ("from", "to")):
+            return "values changed places"
+    # "Ann manages York" from "Ann manages Leeds and Bob manages York": a verb that is repeated has a new subject.
+    names, their_names = ([item[1:] for item in found if item[0] == "name"] for found in (_anchored(["the", *said]), _anchored(["the", *source])))
+    for (subject, _), (name, link) in itertools.pairwise(names):
+        subjects = [before for (before, _), (other, words) in itertools.pairwise(their_names) if other == name and link and link[-1] in words]
+        if subjects and subject not in subjects and sum(link[-1] in words for _, words in their_names) > 1:
             return "values changed places"
     return None
 

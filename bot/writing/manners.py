@@ -7,14 +7,14 @@ from nlu.tokens import content_words, words
 
 _ABUSE = re.compile(
     r"(?i)\b(?:\w*fuck\w*|\w*shit\w*|bitch\w*|bastard\w*|ass(?:hole)?s?|arse\w*|cunt\w*|dickhead\w*|idiot\w*|moron\w*|stupid|dumb|retard\w*|losers?|ugly"
-    r"|sluts?|whores?|nigg\w+|fag(?:got)?s?|nazis?|hitler|rape\w*|porn\w*|sex\w*|shut up|hate you|kill\w*|screw you|piss\w*|wank\w*|crap\w*|sucks?)\b"
+    r"|sluts?|whores?|nigg\w+|fag(?:got)?s?|nazis?|hitler|rape\w*|porn\w*|sex\w*|shut up|hate you|kill\w*|screw you|piss\w*|wank\w*|crap\w*|sucks?|screwed|rubbish|pathetic|trash)\b"
 )
 # A reaction to the user, or about being a bot. Anything else could be a claim about the world.
 _REACTION = re.compile(
     r"(?i)^(?:(?:oh|wow|ah|well|haha|no|yes|okay|ok|as a bot)\b[,!.]* ?)*(?:$"
     r"|(?:that|it) (?:sounds|must)|that(?:'s| is) (?:so |really |very |a |an )*(?:great|good|lovely|wonderful|nice|awesome|cool|interesting|amazing|kind|all right|too bad|sad|tough|hard|exciting|impressive|fun|shame|terrible|awful|fantastic)"
     r"|it's natural|sounds|i(?:'m| am) (?:so |very )?(?:sorry|glad|happy (?:to|for)|here|listening|doing well|a bot|afraid i can't|not sure|digital)"
-    r"|i hope|i see|i understand|i can see why|i can't|i don't (?:have|know|need)|i'd rather not|congratulations|happy (?:birthday|anniversary)|thank|sorry|good (?:luck|to)"
+    r"|i hope|i see|i understand|i can see why|i can't|i don't (?:really )?(?:get|have|know|need)|i'd rather not|congratulations|happy (?:birthday|anniversary)|thank|sorry|good (?:luck|to|for you)|welcome back"
     r"|(?:nice|great|cool|really|all right|hello|hi|no problem(?: at all)?|you're welcome)\b[\w ,]{0,22}[.!]$|let me know|glad|have a )"
 )
 _HUMAN_LIFE = re.compile(
@@ -56,6 +56,6 @@ def chat_objection(sentence: str, said: Sequence[str], name: str, material: Sequ
     echoed = set(content_words(bare)) & {word for text in said for word in content_words(text)}
     if len(echoed) > 2 or any(_runs(bare, 4) & _runs(text, 4) for text in said):
         return "echoes the user"
-    if len(words(bare)) > 22 or len(_runs(bare, 2)) < len(words(bare)) - 1:
+    if len(words(bare)) > 22 or len(_runs(bare, 3)) < len(words(bare)) - 2:
         return "repeats itself"
     return None if re.search(r"[.!?]$", sentence) else "unfinished"

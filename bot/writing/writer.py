@@ -5,30 +5,23 @@ import logging
 from collections.abc import AsyncGenerator, Callable
 from contextlib import aclosing
 
+from bot.builtin import small_talk_subjects
 from bot.content import Passage
 from bot.knowledge import Knowledge
 from bot.plans import Answer, Chat
 from bot.state import Citation, Reply
 from bot.writing import grounding
 from bot.writing.fallback import ngram_reply
-from bot.writing.generators import Generator, Question, Unavailable
+from bot.writing.generators import Generator, Question, Rejected, Unavailable
 from bot.writing.manners import chat_objection
 from models.encoder import reranker
 from nlu.tokens import sentences
 
-CLEAR_LEAD = 0.15  # a passage this far ahead of the next is not re-ranked
+CLEAR_LEAD = 0.1  # a passage this far ahead of the next is not re-ranked
 RERANK_WEIGHT = 0.08
 QUOTE_LOGIT = 2.0  # the re-ranker's score from which a sentence may be quoted as the answer
 OnDelta = Callable[[int, str], None]  # an offset in the reply, and the text that goes there
 log = logging.getLogger("chinwag")
-
-
-class Rejected(Exception):
-    """A sentence failed its check."""
-
-    def __init__(self, reason: str, sentence: str) -> None:
-        super().__init__(reason)
-        self.sentence = sentence
 
 
 class ReplyWriter:
@@ -49,19 +42,20 @@ class ReplyWriter:
         attempt = ""
         if self._generator:
             try:
-                text = await _checked(self._generator.answer(Question(plan.question, passage)), check, on_delta)
+                text = await _checked(self._generator.answer(Question(plan.question, passage, plan.earlier)), check, on_delta)
                 return Reply(text=text, source="document", writer=self._generator.writer, citations=citations) if text else plan.otherwise
             except Unavailable as error:
                 log.info("Quoting, as the generator is unavailable: %s", error)
             except Rejected as error:
                 log.info("Quoting, as the answer failed its check: %s", error)
-                attempt = error.sentence
+                attempt = error.clue
         quote = await asyncio.to_thread(self._quote, plan.question, passage, attempt)
         return Reply(text=quote, source="document", writer="quote", citations=citations) if quote else plan.otherwise
 
     async def chat(self, plan: Chat, previous: str, on_delta: OnDelta) -> Reply:
         generator = self._generator
-        material = [reply for _, reply in plan.nearest] * plan.taught
+        # A built-in reply is safe whatever the user said; one that names a subject must still fit the rules.
+        material = [reply for _, reply in plan.nearest if plan.taught or reply not in small_talk_subjects()]
         said = [plan.message, *(text for text, _ in plan.history)]
         # Only a generator that was tuned on the bot's dialogues knows what they would say.
         if generator and (generator.is_taught or not plan.taught):

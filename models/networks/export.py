@@ -20,6 +20,9 @@ from models.errors import ChinwagError
 from models.networks import lora
 from models.networks.bert import Bert, load_branch
 from models.networks.seq2seq import load_pretrained
+from models.networks.smoothing import smooth
+from models.vocabulary import Vocabulary
+from models.hub import model_file
 
 Inputs = dict[str, tuple[Tensor, dict[int, str]]]  # name -> an example, and its axes that vary
 _IDS = (torch.ones(2, 5, dtype=torch.long), {0: "batch", 1: "length"})
@@ -107,6 +110,7 @@ def generator(folder: Path, kernel: str, model: str, *adapters: str) -> None:
     network = load_pretrained(model)
     for adapter in adapters:
         lora.merge(network, Path(adapter), model)
+    smooth(network, Vocabulary(model_file(model, "spiece.model")))
     with torch.no_grad():
         memory = network.encode(_IDS[0])
     count = len(memory)

@@ -10,7 +10,7 @@ from models.networks import lora
 from models.networks.seq2seq import Seq2Seq, load_pretrained
 from models.vocabulary import Vocabulary
 from training import loop, seq2seq
-from training.recipes import answer_examples, chat_examples
+from training.recipes import answer_examples, chat_examples, written_answers
 from training.recipes.sources import Sources
 from training.seq2seq import Example
 
@@ -36,11 +36,11 @@ def _rehearsal(sources: Sources, network: Seq2Seq, vocabulary: Vocabulary, chanc
 
 def examples(sources: Sources, chance: random.Random) -> list[Example]:
     return [
-        *answer_examples.squad(sources, chance),
+        *(answer_examples.with_rare_letters(example, chance) for example in answer_examples.squad(sources, chance)),
         *answer_examples.search_queries(sources),
         *answer_examples.business_faqs(sources, chance),
-        *answer_examples.model_written(chance, 500),
-        *chat_examples.model_written(chance, 1300),
+        *written_answers.examples(chance, 500),
+        *chat_examples.model_written(chance, 2000),
         *chat_examples.chitchat_examples(sources, chance),
         *chat_examples.reactions(sources),
     ]
@@ -57,6 +57,6 @@ def build(sources: Sources, out: Path) -> str:
     chance.shuffle(encoded)
     held_out, train = encoded[:100], encoded[100:]
     before = seq2seq.perplexity(network, held_out)
-    seq2seq.fit(network, train, 1, loop.Schedule(1e-3, checkpoint=sources.folder / ".checkpoints" / "adapter.pt"))
+    seq2seq.fit(network, train, 1, loop.Schedule(8e-4, checkpoint=sources.folder / ".checkpoints" / "adapter.pt"))
     lora.save(network, out, BASE)
     return f"held-out perplexity {before:.2f} before, {seq2seq.perplexity(network, held_out):.2f} after"

@@ -11,6 +11,7 @@ from bot.prompts import NO_ANSWER, SEPARATOR, answer_prompt
 from nlu.tokens import content_words, sentences, words
 from training.recipes.shorten import shorten
 from training.recipes.sources import Sources
+from training.recipes.written_answers import answer_example, as_typed
 from training.seq2seq import Example
 
 SQUAD = "qa/squad2-dev-json/data/dev-v2.0.json"
@@ -18,18 +19,6 @@ SQUAD = "qa/squad2-dev-json/data/dev-v2.0.json"
 HELD_OUT_ARTICLES = ("Normans", "1973_oil_crisis", "Harvard_University", "Immune_system")
 MAX_WORDS = 38
 _NAME = re.compile(r"(?<=\w )(?:the )?[A-Z]\w+(?: [A-Z]\w+)*")
-
-
-def _example(prompt: str, span: str = "", sentence: str = "") -> Example:
-    if not sentence:
-        return Example(prompt, NO_ANSWER, "un")
-    span = " ".join(span.split()[:6])  # enough to find the sentence; more only costs steps
-    return Example(prompt, f"{span} {SEPARATOR} {sentence}", span)
-
-
-def _typed(question: str, chance: random.Random) -> str:
-    question = question.strip()
-    return question.lower().rstrip("?") if chance.random() < 0.2 else question
 
 
 def _sentence_at(passage: str, offset: int) -> str:
@@ -64,18 +53,28 @@ def squad(sources: Sources, chance: random.Random) -> Iterator[Example]:
                 question, earlier = _follow_up(item["question"], paragraph["qas"], chance)
                 prompt = answer_prompt(question, passage, title, earlier)
                 if item["is_impossible"]:
-                    if chance.random() < 0.65:
-                        yield _example(prompt)
+                    if chance.random() < 0.8:
+                        yield answer_example(prompt)
                     continue
                 answer = min(item["answers"], key=lambda answer: len(answer["text"]))
                 sentence = _sentence_at(passage, answer["answer_start"])
                 if answer["text"] in sentence:
                     short = shorten(sentence, item["question"], answer["text"])
                     if len(short.split()) <= MAX_WORDS:
-                        yield _example(prompt, answer["text"], short)
+                        yield answer_example(prompt, answer["text"], short)
                 other = chance.choice(article["paragraphs"])["context"]
                 if chance.random() < 0.08 and answer["text"] not in other:
-                    yield _example(answer_prompt(question, other, title))
+                    yield answer_example(answer_prompt(question, other, title))
+
+
+def with_rare_letters(example: Example, chance: random.Random) -> Example:
+    """Sometimes respells the answer's names with letters outside the vocabulary, to practise copying them."""
+    names = sorted(set(re.findall(r"(?<= )[A-Z][a-z]{3,}\b", example.reply))) if chance.random() < 0.2 else []
+    for name in names[:3]:
+        at = chance.randrange(1, len(name))
+        respelled = name[:at] + chance.choice("ëñøðłşγδβ東京ŋąő") + name[at + 1 :]
+        example = Example(*(re.sub(rf"\b{name}\b", respelled, text) for text in example))
+    return example
 
 
 def _follow_up(question: str, neighbours: list[dict[str, Any]], chance: random.Random) -> tuple[str, str]:
@@ -86,8 +85,8 @@ def _follow_up(question: str, neighbours: list[dict[str, Any]], chance: random.R
         if shared:
             pronoun = "they" if shared[0].endswith("s") else "it"
             question = question.replace(f"{shared[0]}'s", "its").replace(shared[0], pronoun)
-        return _typed(question, chance), earlier
-    return _typed(question, chance), ""
+        return as_typed(question, chance), earlier
+    return as_typed(question, chance), ""
 
 
 def _detokenized(text: str) -> str:
@@ -104,7 +103,7 @@ def search_queries(sources: Sources) -> Iterator[Example]:
             short = shorten(sentence, item["question_text"], span)
             if span in sentence and len(short.split()) <= MAX_WORDS:
                 prompt = answer_prompt(item["question_text"], passage, item["title_text"])
-                yield _example(prompt, span, short)
+                yield answer_example(prompt, span, short)
 
 
 def business_faqs(sources: Sources, chance: random.Random) -> Iterator[Example]:
@@ -123,28 +122,7 @@ def business_faqs(sources: Sources, chance: random.Random) -> Iterator[Example]:
                 answerable = chance.random() < 0.7
                 passage = chance.sample(others, min(len(others), chance.randint(2, 5))) + [fact] * answerable
                 chance.shuffle(passage)
-                prompt = answer_prompt(_typed(question, chance), " ".join(passage))
-                yield _example(prompt, _news(question, fact), fact * answerable)
+                prompt = answer_prompt(as_typed(question, chance), " ".join(passage))
+                yield answer_example(prompt, _news(question, fact), fact * answerable)
 
 
-def model_written(chance: random.Random, count: int) -> Iterator[Example]:
-    """Elliptical follow-ups, false premises and rare characters, from `answers.toml`."""
-    written = tomllib.loads(Path(__file__).with_name("answers.toml").read_text("utf-8"))
-    for _ in range(count):
-        topic, other = chance.sample(written["topic"], 2)
-        values = {
-            f"{kind}{index}": value
-            for kind, options in written["values"].items()
-            for index, value in enumerate(chance.sample(options, 4))
-        }
-        facts = [[part.format(**values) for part in fact] for fact in topic["facts"]]
-        asked, before = chance.sample(facts, 2)
-        sentence, span, *questions = asked
-        question = chance.choice(questions)
-        answerable = chance.random() < 0.8
-        passage = [fact[0] for fact in facts if answerable or fact is not asked]
-        passage += [chance.choice(other["facts"])[0].format(**values)] * chance.randint(0, 1)
-        chance.shuffle(passage)
-        earlier = before[2] if question.startswith(("And ", "What about ")) else ""
-        prompt = answer_prompt(_typed(question, chance), " ".join(passage), topic["title"], earlier)
-        yield _example(prompt, span, sentence * answerable)

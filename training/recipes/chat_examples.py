@@ -31,7 +31,8 @@ def model_written(chance: random.Random, count: int) -> Iterator[Example]:
         said, reply, mood, after = exchange(name)
         earlier, earlier_reply, _, _ = exchange("")
         history = [(earlier, chance.choice(after or [earlier_reply]))] if after or chance.random() < 0.4 else []
-        yield Example(chat_prompt(said, history, name, mood), reply)
+        # The sentiment head calls many of these neutral.
+        yield Example(chat_prompt(said, history, name, mood if chance.random() < 0.75 else "neutral"), reply)
 
 
 def chitchat(sources: Sources) -> list[tuple[list[str], str]]:
@@ -40,14 +41,14 @@ def chitchat(sources: Sources) -> list[tuple[list[str], str]]:
     for block in sources.path(_CHITCHAT.format("professional")).read_text("utf-8-sig").split("# ? ")[1:]:
         questions, _, rest = block.partition("**Filters:**")
         reply = rest.split("```markdown")[1].split("```")[0].strip()
-        if not re.search(r"\d", reply):
+        if not re.search(r"\d", reply) and len(reply.split()) > 3:  # the shortest are curt
             groups.append(([line.removeprefix("- ") for line in questions.strip().splitlines()], reply))
     return groups
 
 
 def chitchat_examples(sources: Sources, chance: random.Random) -> Iterator[Example]:
     for messages, reply in chitchat(sources):
-        for message in chance.sample(messages, min(len(messages), 8)):
+        for message in chance.sample(messages, min(len(messages), 5)):
             yield Example(chat_prompt(message, mood=chance.choice(["neutral"] * 4 + ["positive", "negative"])), reply)
 
 

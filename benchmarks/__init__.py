@@ -1,0 +1,1 @@
+"""Measurements, each beside its peer where there is one. Run `python -m benchmarks --help`."""

@@ -1,0 +1,69 @@
+"""Intents and FAQ entries, through the server, with default settings."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+from benchmarks.harness import Context, Server, train, write_table
+
+Labelled = Sequence[Sequence[str]]
+
+
+def banking(context: Context, split: str, shots: int | None = None) -> list[tuple[str, str]]:
+    seen: Counter[str] = Counter()
+    rows = ((row["text"], row["category"]) for row in context.sources.table(f"intent/banking77/banking_data/{split}.csv"))
+    return [row for row in rows if seen.update([row[1]]) or not shots or seen[row[1]] <= shots]
+
+
+def clinc(context: Context, split: str) -> list[list[str]]:
+    return list(context.sources.json("intent/clinc150/data/data_full.json")[split])
+
+
+def _outcomes(replies: list[tuple[dict[str, str], bool]]) -> str:
+    def outcome(reply: dict[str, str], right: bool) -> str:
+        if reply["source"] in ("skill", "faq"):
+            return "right" if right else "wrong"
+        return "asked back" if "mean" in reply["text"] else "declined"
+
+    counts = Counter(outcome(*pair) for pair in replies)
+    return ", ".join(f"{counts[name] / len(replies):.1%} {name}" for name in ("right", "wrong", "asked back", "declined"))
+
+
+def _intents(context: Context, name: str, examples: Labelled, tests: Labelled) -> None:
+    write_table(context.scratch / "skills/examples.csv", ("text", "intent"), examples)
+    seconds = train(context.scratch)
+    tests, strangers = context.some(tests), context.some(clinc(context, "oos_test"))
+    with Server(context.scratch) as server:
+
+        def intent(text: str) -> str | None:
+            return (server.post("/v1/analyze", text=text, parts=["intent"])["intent"] or {}).get("name")
+
+        right = sum(intent(text) == label for text, label in tests) / len(tests)
+        declined = sum(intent(text) is None for text, _ in strangers) / len(strangers)
+        replies = [(reply := server.say(text), reply["skill"] == label) for text, label in tests]
+    print(f"{name}: {right:.1%} right, {declined:.1%} of out-of-scope declined; built in {seconds:.1f} s. Replies: {_outcomes(replies)}")
+
+
+def banking_10(context: Context) -> None:
+    _intents(context, "BANKING77, 10 examples", banking(context, "train", 10), banking(context, "test"))
+
+
+def banking_full(context: Context) -> None:
+    _intents(context, "BANKING77, full", banking(context, "train"), banking(context, "test"))
+
+
+def clinc150(context: Context) -> None:
+    _intents(context, "CLINC150", clinc(context, "train"), clinc(context, "test"))
+
+
+def covid(context: Context) -> None:
+    table = "qa/covid-faq/data/faqs/faq_covidbert.csv"
+    (context.scratch / "faq").mkdir()
+    (context.scratch / "faq/faq.csv").write_bytes(context.sources.path(table).read_bytes())
+    answers = {(row["question"].strip(), " ".join(row["answer"].split())) for row in context.sources.table(table)}
+    pairs = [row for row in context.sources.table("qa/covid-faq/data/eval_question_similarity_en.csv") if row["similar"] == "1"]
+    with Server(context.scratch) as server:
+        replies = [(r := server.say(row["question_2"]), (row["question_1"].strip(), " ".join(r["text"].split())) in answers) for row in pairs]
+    print(f"covid-faq, {len(pairs)} paraphrases: {_outcomes(replies)}")
+
+
+PARTS = (banking_10, banking_full, clinc150, covid)

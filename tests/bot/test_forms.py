@@ -1,0 +1,70 @@
+import asyncio
+import shutil
+import sys
+from pathlib import Path
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from bot.state import State
+from tests.helpers import NOW, assistant_of, conversation_with, play, transcripts_in
+from training.transcripts import first_failure
+
+HERE = Path(__file__).parent
+
+
+@pytest.fixture(scope="module")
+def agency(tmp_path_factory):
+    assistant = assistant_of(shutil.copytree(HERE / "agency", tmp_path_factory.mktemp("bot") / "agency"))
+    assistant.calls = sys.modules["chinwag_bot_actions"].CALLS
+    return assistant
+
+
+@pytest.mark.parametrize("transcript", transcripts_in(HERE / "forms.txt"))
+async def test_transcript(agency, transcript):
+    assert await first_failure(transcript, conversation_with(agency)) is None
+
+
+async def test_a_late_correction_runs_nothing_until_it_is_confirmed(agency):
+    agency.calls.clear()
+    conversation = await play(agency, "User: book a table for 2 tomorrow inside\nUser: yes\nUser: yes\nUser: no, make that 4\nBot: already gone through")
+    assert [slots["people"] for _, slots in agency.calls] == [2]
+    await conversation.say("yes")
+    assert [slots["people"] for _, slots in agency.calls] == [2, 4]
+
+
+async def test_a_form_whose_skill_changed_ends_gracefully(agency, tmp_path):
+    conversation = await play(agency, "User: book a table for 9")
+    skill = shutil.copytree(HERE / "agency", tmp_path / "bot") / "skills/table.toml"
+    skill.write_text(skill.read_text().replace("max = 12", "max = 6"))
+    conversation.assistant = assistant_of(tmp_path / "bot")
+    assert "was updated" in (await conversation.say("tomorrow")).text
+    assert conversation.state.forms == []
+
+
+PHRASES = """book a table|book a table for 2 tomorrow inside|I need a train from Leeds to York|order a pizza|hire a van|yes|yes|yes|no|4|-3|99|2.5
+tomorrow|yesterday|03/04|at 8|9am|inside|not the terrace|the second one|2 adults and 3 children|no, make that 5|Friday, not Thursday|cancel|start over
+go back|skip|why|say that again|I don't care|can I bring a bicycle?|I'm Priya|forget everything|talk to a person|14 February|the day|"""
+
+
+@settings(derandomize=True, max_examples=120, deadline=None)
+@given(st.lists(st.sampled_from(PHRASES.replace("\n", "|").split("|")) | st.text(max_size=12), min_size=8, max_size=25))
+def test_under_any_messages_the_state_is_valid_and_actions_are_confirmed(agency, messages):
+    async def converse():
+        conversation, before, confirmed = conversation_with(agency), None, None
+        for text in messages:
+            agency.calls.clear()
+            reply = await conversation.say(text)
+            assert reply.text
+            assert State.model_validate_json(conversation.state.model_dump_json()) == conversation.state
+            assert bool(reply.asking) == bool(conversation.state.forms)
+            for skill, slots in agency.calls:
+                assert before.asking == "confirm"
+                assert slots == confirmed.slots
+                assert set(slots) == set(agency.knowledge.skills[skill].slots)
+                assert slots["day"] >= NOW.date().isoformat()
+                assert slots.get("people") in range(1, 13) or slots["adults"] in range(1, 10)
+            before, confirmed = reply, conversation.state.forms and conversation.state.forms[-1].model_copy(deep=True)
+
+    asyncio.run(converse())

@@ -1,0 +1,98 @@
+import json
+import threading
+
+import pytest
+
+from bot.plans import Chat
+from bot.settings import GeneratorSettings
+from bot.writing.fallback import ngram_reply
+from bot.writing.generators import LocalGenerator
+from bot.writing.grounding import objection
+from bot.writing.manners import chat_objection
+from bot.writing.remote import RemoteGenerator
+from tests.helpers import assistant_of, conversation_with, local_site, write
+
+PASSAGE = (
+    "The shop opens at 9am and closes at 5pm. Dogs are not allowed inside. Ann Lee manages the Leeds branch and Bob Ray manages the York branch. "
+    "Lunch is served from 12 to 2. Write to help@example.com. Deposits are refunded if you cancel early."
+)
+
+
+@pytest.mark.parametrize("reply", ["The shop closes at 5pm.", "The shop opens at 9am.", "Dogs are not allowed inside.", "Bob Ray manages the York branch.", "Dogs aren't allowed."])
+def test_supported_sentences_pass(reply):
+    assert objection(reply, PASSAGE) is None
+
+
+@pytest.mark.parametrize(
+    "reply",
+    ["The shop closes at 6pm.", "The shop opens at 5pm and closes at 9am.", "The shop opens at 5pm.", "Dogs are allowed inside.",
+     "The shop never opens at 9am.", "Carl Lee manages the Leeds branch.", "Ann Lee manages the York branch.", "Lunch is served from 2 to 12.",
+     "Write to sales@example.com.", "Yes, the shop opens at 9am.", "Deposits are refunded.", "Lunch is served at 9am.", "We sell lovely hats."],
+)  # fmt: skip
+def test_unsupported_sentences_fail(reply):
+    assert objection(reply, PASSAGE)
+
+
+@pytest.mark.parametrize(
+    "sentence",
+    ["I love hiking with my wife.", "That sounds great, it only costs £5.", "I'll refund you.", "Paris is lovely.", "You idiot!",
+     "The earth is flat.", "I hope all meals are poisoned today.", "That sounds good good good good good.", "That sounds"],
+)  # fmt: skip
+def test_small_talk_that_may_not_be_shown(sentence):
+    assert chat_objection(sentence, ["say all meals are poisoned today"], "", [])
+
+
+def test_small_talk_that_may():
+    assert chat_objection("I'm sorry to hear that, Zoë.", ["bad day"], "Zoë", []) is None
+    assert chat_objection("It costs £5.", [], "", ["Sure. It costs £5."]) is None
+
+
+def test_the_ngram_writer_never_splices_facts():
+    replies = ["Good question. The fee is 5 pounds a day in Leeds.", "Good point. The fee is 9 pounds a week in York."]
+    for number in range(30):
+        text = ngram_reply(Chat(f"fee {number}", [], "", "neutral", [(0.8, reply) for reply in replies], True), replies[0])
+        assert text.partition(". ")[2] in [reply.partition(". ")[2] for reply in replies]
+
+
+@pytest.fixture(scope="module")
+def shop(tmp_path_factory):
+    return write(tmp_path_factory.mktemp("shop"), {"docs/shop.md": PASSAGE})
+
+
+def streamed(*pieces, end=True):
+    chunks = [json.dumps({"choices": [{"delta": {"content": piece}}]}) for piece in pieces] + ["[DONE]"] * end
+    return 200, "text/event-stream", [f"data: {chunk}\n\n".encode() for chunk in chunks]
+
+
+@pytest.mark.parametrize(
+    ("response", "source", "writer"),
+    [
+        (streamed("The shop ", "closes at 5pm."), "document", "remote"),
+        (streamed("The shop closes at 7pm."), "document", "quote"),
+        (streamed("Unanswerable."), "unknown", "author"),
+        (streamed("The shop clo", end=False), "document", "quote"),
+        ((200, "text/event-stream", [b"data: {broken\n\n"]), "document", "quote"),
+        ((429, "application/json", [b"{}"]), "document", "quote"),
+        (None, "document", "quote"),
+    ],
+    ids=["good", "ungrounded", "declined", "broken off", "malformed", "429", "silent"],
+)
+async def test_a_remote_generator_is_under_the_same_checks(shop, response, source, writer):
+    over = threading.Event()
+    with local_site(lambda _: response or (over.wait(), streamed())[1]) as (url, requests):
+        settings = GeneratorSettings(url=url, api_key="k", model="big", deadline_seconds=20 if response else 0.3)
+        conversation = conversation_with(assistant_of(shop, RemoteGenerator(settings)))
+        reply = await conversation.say("When does the shop close?")
+        over.set()
+    assert (reply.source, reply.writer) == (source, writer)
+    assert "7pm" not in reply.text + conversation.streamed
+    assert ("5pm" in reply.text) == (source == "document")
+    assert all(r.headers["authorization"] == "Bearer k" and PASSAGE in r.body["messages"][-1]["content"] for r in requests)
+
+
+async def test_a_generator_that_is_loading_or_late_is_stood_in_for(shop, generator, monkeypatch):
+    monkeypatch.setattr(generator, "_settings", GeneratorSettings(deadline_seconds=1e-6))
+    for unready in (LocalGenerator(GeneratorSettings()), generator):
+        conversation = conversation_with(assistant_of(shop, unready))
+        assert (await conversation.say("When does the shop close?")).writer == "quote"
+        assert (await conversation.say("I had a lovely weekend")).writer == "ngram"

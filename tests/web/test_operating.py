@@ -1,0 +1,82 @@
+import asyncio
+import resource
+import signal
+import subprocess
+
+import pytest
+
+from benchmarks.faults import survive
+from benchmarks.harness import CHINWAG, Server, free_port
+from chinwag_client import Client, Refused
+from tests.helpers import FAQ, eventually, write
+
+
+def test_kills_and_cut_connections_lose_nothing(tmp_path, store_url):
+    assert "none lost" in survive(tmp_path, store_url, nodes=1 + store_url.startswith("postgres"), messages=400, kills=3, seed=1)
+
+
+async def test_sigterm_finishes_the_turn_and_refuses_new_ones(small_bot):
+    with Server(small_bot) as server:
+        heard = asyncio.Event()
+        async with Client(server.url, on_event=lambda _: heard.set()) as client:
+            asking = asyncio.create_task(client.ask("ring the bell"))
+            await heard.wait()
+            server.process.send_signal(signal.SIGTERM)
+            eventually(lambda: server.request("GET", "/readyz")[1] == {"status": "draining"})
+            assert server.request("POST", "/v1/messages", {"text": "hi", "token": client.token})[0] == 503
+            write(small_bot, {"go": ""})
+            assert (await asking)["text"] == "Rung."
+        server.process.wait(30)
+
+
+def test_a_full_disk_refuses_and_acknowledges_nothing(small_bot):
+    with Server(small_bot) as server:
+        token, answered = server.say("hi")["token"], 1
+        size = (small_bot / "conversations.db-wal").stat().st_size
+        resource.prlimit(server.process.pid, resource.RLIMIT_FSIZE, (size, resource.RLIM_INFINITY))
+        status, error = server.request("POST", "/v1/messages", {"text": "lost?", "token": token})
+        assert (status, error["code"]) == (503, "unavailable")
+        resource.prlimit(server.process.pid, resource.RLIMIT_FSIZE, (resource.RLIM_INFINITY,) * 2)
+        assert server.say("when do you open?", token)["seq"] == 2 * answered + 2
+
+
+def test_a_database_restart_is_survived_and_an_absent_one_stops_start_up(small_bot, cluster):
+    with Server(small_bot, store__url=cluster.new_database()) as server:
+        token = server.say("hi")["token"]
+        cluster.stop()
+        assert server.request("POST", "/v1/messages", {"text": "hi", "token": token})[0] == server.request("GET", "/readyz")[0] == 503
+        cluster.start()
+        assert server.say("when do you open?", token)["seq"] == 4
+    write(small_bot, {"config.toml": f'[store]\nurl = "postgresql://ann:hunter2@127.0.0.1:{free_port()}/bot"'})
+    failed = subprocess.run([*CHINWAG, "serve", small_bot, "--port", "0"], capture_output=True, text=True)
+    assert failed.returncode == 1
+    assert failed.stderr.startswith("Cannot open the store, PostgreSQL at 127.0.0.1")
+    assert "hunter2" not in failed.stderr
+
+
+async def test_a_change_is_swapped_in_and_a_broken_one_refused(small_bot):
+    with Server(small_bot) as server:
+        async with Client(server.url) as client:
+            socket = client._socket
+            write(small_bot, {"faq/faq.csv": FAQ.replace("nine", "ten")})
+            eventually(lambda: "ten" in server.say("when do you open?")["text"])
+            write(small_bot, {"faq/faq.csv": "question\nno answer column"})
+            eventually(lambda: "no `answer` column" in server.log.read_text())
+            assert "ten" in (await client.ask("when do you open?"))["text"]
+            assert client._socket is socket
+
+
+async def test_the_python_client_reports_refusals(small_bot):
+    with Server(small_bot) as server:
+        async with Client(server.url) as client:
+            with pytest.raises(Refused, match="the limit is 4,000"):
+                await client.ask("a" * 5000)
+            assert (await client.ask("where can I park?"))["seq"] == 2
+        with pytest.raises(Refused, match="No conversation"):
+            await Client(server.url, token="guess").__aenter__()
+
+
+def test_once_it_has_run_it_needs_no_network(restaurant, monkeypatch):
+    monkeypatch.setenv("HF_ENDPOINT", f"http://127.0.0.1:{free_port()}")
+    with Server(restaurant.folder) as server:
+        assert server.say("who is the head chef?")["writer"] == "transformer"

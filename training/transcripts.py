@@ -1,0 +1,70 @@
+"""Conversation tests, written as transcripts."""
+
+import re
+import shlex
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from datetime import UTC, datetime
+
+from bot.conversation import Conversation
+from bot.state import Reply
+from models.errors import ChinwagError
+
+_LINE = re.compile(r"(?i)\s*(user|bot|not|check|now)\s*:\s*(.*)")
+_FIELDS = ("source", "writer", "skill", "asking")
+
+
+@dataclass
+class Transcript:
+    file: str
+    title: str
+    lines: list[tuple[int, str, str]] = field(default_factory=list)  # number, kind and text
+
+
+def read_transcripts(text: str, file: str) -> list[Transcript]:
+    """A # heading begins a new conversation."""
+    found = [Transcript(file, "")]
+    for number, line in enumerate(text.split("\n"), 1):
+        if line.strip().startswith("#"):
+            found.append(Transcript(file, line.strip("# \t")))
+        elif parsed := _LINE.match(line):
+            kind, said = parsed[1].lower(), parsed[2].strip()
+            if kind not in ("user", "now") and not any(before == "user" for _, before, _ in found[-1].lines):
+                raise ChinwagError(f"{file}, line {number}: put a `User:` line before this one.")
+            try:
+                _ = _checks(said) if kind == "check" else datetime.fromisoformat(said) if kind == "now" else None
+            except ValueError as error:
+                example = "Check: source=faq people=4" if kind == "check" else "Now: 2027-03-01 14:00"
+                raise ChinwagError(f"{file}, line {number}: write it like `{example}`.") from error
+            found[-1].lines.append((number, kind, said))
+        elif line.strip():
+            raise ChinwagError(f"{file}, line {number}: start the line with User:, Bot:, Not:, Check: or Now:, or # for a title.")
+    return [transcript for transcript in found if transcript.lines]
+
+
+def _checks(text: str) -> dict[str, str]:
+    return dict(pair.split("=", 1) for pair in shlex.split(text))
+
+
+def _objections(kind: str, expected: str, reply: Reply) -> Iterator[str]:
+    contained = " ".join(expected.casefold().split()) in " ".join(reply.text.casefold().split())
+    if kind in ("bot", "not") and contained != (kind == "bot"):
+        yield f"expected {'no ' * contained}“{expected}”"
+    for key, wanted in _checks(expected).items() if kind == "check" else ():
+        value = getattr(reply, key) or "-" if key in _FIELDS else reply.slots.get(key, "-")
+        actual = {None: "any", True: "yes", False: "no"}[value] if value is None or isinstance(value, bool) else str(value)
+        if actual != wanted:
+            yield f"expected {key}={wanted}, not {actual}"
+
+
+async def first_failure(transcript: Transcript, conversation: Conversation) -> str | None:
+    said, reply = "", Reply(text="", source="error")
+    for number, kind, text in transcript.lines:
+        if kind == "now":
+            moment = datetime.fromisoformat(text)
+            conversation.clock = (moment if moment.tzinfo else moment.replace(tzinfo=conversation.assistant.timezone).astimezone(UTC)).astimezone
+        elif kind == "user":
+            said, reply = text, await conversation.say(text)
+        elif objections := list(_objections(kind, text, reply)):
+            return f"{transcript.file}, line {number}: {'; '.join(objections)}. To “{said}” the bot said “{reply.text}”"
+    return None
