@@ -31,6 +31,8 @@ $(VENV)/.installed: pyproject.toml constraints.txt
 
 $(VENV)/.installed-dev: $(VENV)/.installed
 	$(PIP) -c constraints.txt -e '.[test,lint]' -e client
+	$(PYTHON) -m venv $(VENV)/rasa-sdk  # the tests' action server, whose own pins conflict with ours
+	$(VENV)/rasa-sdk/bin/python -m pip install --quiet rasa-sdk==3.21.1
 	touch $@
 
 # Pins what is installed now.

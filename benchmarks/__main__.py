@@ -11,7 +11,9 @@ NAMES = ("topics", "documents", "grounding", "nlu", "generator", "tuning", "form
 parser = argparse.ArgumentParser(prog="python -m benchmarks")
 parser.add_argument("name", choices=NAMES)
 parser.add_argument("parts", nargs="*", help="only these of its measurements")
-parser.add_argument("--data", type=Path, default=Path.home() / ".cache/chinwag/data", help="missing files are downloaded here")
+parser.add_argument(
+    "--data", type=Path, default=Path.home() / ".cache/chinwag/data", help="missing files are downloaded here"
+)
 parser.add_argument("--peers", type=Path, default=Path(".peers"), help="holds the environments `rasa` and `nlp`")
 parser.add_argument("--sample", type=int, help="measure on a seeded sample of this size")
 arguments = parser.parse_args()

@@ -23,8 +23,13 @@ def squad_bot(context: Context, folder: Path) -> list[Asked]:
     for path in context.sources.paths("qa/squad2-dev-html/*.html"):
         page = BeautifulSoup(path.read_text("utf-8"), "html.parser")
         paragraphs = [" ".join(block.text.split()) for block in page.select("pre")]
-        (folder / "docs" / f"{path.stem}.md").write_text("\n\n".join([f"# {path.stem.replace('_', ' ')}", *paragraphs]), "utf-8")
-        questions += [Asked(item.select("strong.question")[0].text, [a.text for a in item.select("span.answer")]) for item in page.select("div.qa-wrap")]
+        (folder / "docs" / f"{path.stem}.md").write_text(
+            "\n\n".join([f"# {path.stem.replace('_', ' ')}", *paragraphs]), "utf-8"
+        )
+        questions += [
+            Asked(item.select("strong.question")[0].text, [a.text for a in item.select("span.answer")])
+            for item in page.select("div.qa-wrap")
+        ]
     return questions
 
 
@@ -38,15 +43,22 @@ def found_share(server: Server, answerable: list[Asked]) -> float:
 
 def answers(context: Context) -> None:
     questions = squad_bot(context, context.scratch)
-    answerable, unanswerable = (context.some([q for q in questions if bool(q.answers) == kind], 1000) for kind in (True, False))
+    answerable, unanswerable = (
+        context.some([q for q in questions if bool(q.answers) == kind], 1000) for kind in (True, False)
+    )
     train(context.scratch)
     with Server(context.scratch) as server:
         replies = [server.say(asked.question) for asked in answerable]
         declined = mean(server.say(asked.question)["source"] == "unknown" for asked in unanswerable)
-        strangers = mean(server.say(text)["source"] == "unknown" for text, _ in context.some(clinc(context, "oos_test")))
+        strangers = mean(
+            server.say(text)["source"] == "unknown" for text, _ in context.some(clinc(context, "oos_test"))
+        )
         memory = server.mebibytes
     given = [reply for reply in replies if reply["source"] == "document"]
-    whole = mean(bool(re.fullmatch(r"[^a-z].*(?: \S+){3}[.!?][\"”')\]]*", re.sub(r"\[[^\]]*\]", "", reply["text"]))) for reply in given)
+    whole = mean(
+        bool(re.fullmatch(r"[^a-z].*(?: \S+){3}[.!?][\"”')\]]*", re.sub(r"\[[^\]]*\]", "", reply["text"])))
+        for reply in given
+    )
     print(
         f"{len(answerable)} answerable: {mean(contains_answer(r['text'], q) for r, q in zip(replies, answerable, strict=True)):.1%} contain the answer; "
         f"{mean(len(reply['text'].split()) for reply in given):.1f} words; {whole:.1%} whole sentences; "
@@ -61,7 +73,9 @@ def precision(context: Context) -> None:
     for kernel in ("vnni", "float32"):
         os.environ["CHINWAG_KERNEL"] = kernel
         with Server(context.scratch) as server:
-            print(f"{kernel}: {found_share(server, answerable):.1%} of {len(answerable)} contain the answer", flush=True)
+            print(
+                f"{kernel}: {found_share(server, answerable):.1%} of {len(answerable)} contain the answer", flush=True
+            )
 
 
 PARTS = (answers, precision)

@@ -11,7 +11,6 @@ from tqdm import tqdm
 
 from benchmarks.harness import Context, Server, train, write_table
 from benchmarks.postgres import Cluster
-
 from chinwag_client import Client, Frame
 
 _SKILL = 'examples = ["ring the bell"]\naction = "ring"\nreply = "Rung."\n'
@@ -50,11 +49,13 @@ async def _balance(servers: list[Server], chance: random.Random) -> asyncio.Serv
     return await asyncio.start_server(connect, "127.0.0.1", 0)
 
 
-async def _storm(servers: list[Server], messages: int, kills: int, seed: int) -> tuple[list[tuple[str, list[str], list[Frame]]], int]:
+async def _storm(
+    servers: list[Server], messages: int, kills: int, seed: int
+) -> tuple[list[tuple[str, list[str], list[Frame]]], int]:
     chance, killed = random.Random(seed), 0
     balancer = await _balance(servers, chance)
     url = f"http://127.0.0.1:{balancer.sockets[0].getsockname()[1]}"
-    with tqdm(total=messages, unit="message", mininterval=5) as progress:
+    with tqdm(total=messages, unit="message", mininterval=5, disable=False) as progress:
         talks = asyncio.gather(*(_talk(url, name, messages // 8, progress) for name in range(8)))
         while not talks.done():
             await asyncio.sleep(0.005)
@@ -76,7 +77,10 @@ def survive(folder: Path, store: str, nodes: int, messages: int, kills: int, see
     train(folder)
     sources: Counter[str] = Counter()
     with ExitStack() as stack:
-        servers = [stack.enter_context(Server(folder, store__url=store, store__lease_seconds=1, generator__backend="off")) for _ in range(nodes)]
+        servers = [
+            stack.enter_context(Server(folder, store__url=store, store__lease_seconds=1, generator__backend="off"))
+            for _ in range(nodes)
+        ]
         talks, killed = asyncio.run(_storm(servers, messages, kills, seed))
         for token, texts, heard in talks:
             stored = servers[0].request("GET", "/v1/conversation", authorization=f"Bearer {token}")[1]["events"]

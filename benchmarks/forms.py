@@ -35,10 +35,16 @@ SHOW = bool(os.environ.get("SHOW_MISSES"))
 
 def _skill(folder: Path, name: str, slots: dict[str, dict[str, Any]]) -> None:
     def toml(value: Any) -> str:
-        return f"{{{', '.join(f'{json.dumps(k)} = {toml(v)}' for k, v in value.items())}}}" if isinstance(value, dict) else json.dumps(value)
+        return (
+            f"{{{', '.join(f'{json.dumps(k)} = {toml(v)}' for k, v in value.items())}}}"
+            if isinstance(value, dict)
+            else json.dumps(value)
+        )
 
     (folder / "skills").mkdir(exist_ok=True)
-    (folder / "skills" / f"{name}.toml").write_text(f'examples = ["{name}"]\nconfirm = "Is that all?"\nslots = {toml(slots)}\n')
+    (folder / "skills" / f"{name}.toml").write_text(
+        f'examples = ["{name}"]\nconfirm = "Is that all?"\nslots = {toml(slots)}\n'
+    )
 
 
 def _assistant(folder: Path) -> Assistant:
@@ -49,12 +55,22 @@ def _assistant(folder: Path) -> Assistant:
 def woz(context: Context, split: str = "validate") -> None:
     """Only the users' turns are replayed, so an "any" that answered the original system's question may land on another slot."""
     values: dict[str, set[str]] = {slot: set() for slot in _SYNONYMS}
-    dialogues = {name: context.sources.json(f"dialogue/woz2/data/woz/woz_{name}_en.json") for name in ("train", "validate")}
-    for slot, value in (label for own in dialogues.values() for d in own for turn in d["dialogue"] for label in turn["turn_label"]):
+    dialogues = {
+        name: context.sources.json(f"dialogue/woz2/data/woz/woz_{name}_en.json") for name in ("train", "validate")
+    }
+    for slot, value in (
+        label for own in dialogues.values() for d in own for turn in d["dialogue"] for label in turn["turn_label"]
+    ):
         values.get(slot, set()).add(value.strip())
     questions = {"food": "What kind of food?", "area": "Which part of town?", "price range": "What price range?"}
     slots = {
-        slot.replace(" ", "_"): {"type": "choice", "choices": sorted(values[slot] - {"dontcare", "center"}), "synonyms": _SYNONYMS[slot], "optional": True, "ask": ask}
+        slot.replace(" ", "_"): {
+            "type": "choice",
+            "choices": sorted(values[slot] - {"dontcare", "center"}),
+            "synonyms": _SYNONYMS[slot],
+            "optional": True,
+            "ask": ask,
+        }
         for slot, ask in questions.items()
     }
     _skill(context.scratch, "find a restaurant", slots)
@@ -66,7 +82,10 @@ def woz(context: Context, split: str = "validate") -> None:
             reply = asyncio.run(conversation.say(turn["transcript"]))
             found = reply.slots if reply.skill == "find a restaurant" else found
             informed = (state["slots"][0] for state in turn["belief_state"] if state["act"] == "inform")
-            gold = {slot.replace(" ", "_"): {"dontcare": None, "center": "centre"}.get(value, value.strip()) for slot, value in informed}
+            gold = {
+                slot.replace(" ", "_"): {"dontcare": None, "center": "centre"}.get(value, value.strip())
+                for slot, value in informed
+            }
             right.append(found == gold)
             if SHOW and found != gold and (turn["turn_idx"] == 0 or right[-2]):
                 print(turn["system_transcript"][-60:], "|", turn["transcript"], gold, found, reply.text[:40])
@@ -94,7 +113,11 @@ def _sgd_answers(context: Context, split: str) -> Iterator[tuple[str, str, list[
             for system, user in zip(dialogue["turns"][1::2], dialogue["turns"][2::2], strict=False):
                 asked = [action["slot"] for action in system["frames"][0]["actions"] if action["act"] == "REQUEST"]
                 frame = user["frames"][0]
-                given = {a["slot"]: a["values"] + a["canonical_values"] for a in frame["actions"] if a["act"] == "INFORM" and a["slot"] in asked}
+                given = {
+                    a["slot"]: a["values"] + a["canonical_values"]
+                    for a in frame["actions"]
+                    if a["act"] == "INFORM" and a["slot"] in asked
+                }
                 if given:
                     yield frame["service"], frame["state"]["active_intent"], asked, user["utterance"], given
 
@@ -103,7 +126,11 @@ def sgd(context: Context, split: str = "dev") -> None:
     for service in context.sources.json(f"dialogue/sgd/{split}/schema.json"):
         slots = {slot["name"]: _sgd_slot(slot) for slot in service["slots"]}
         for intent in service["intents"]:
-            _skill(context.scratch, f"{service['service_name']} {intent['name']}", {name: slots[name] for name in [*intent["required_slots"], *intent["optional_slots"]]})
+            _skill(
+                context.scratch,
+                f"{service['service_name']} {intent['name']}",
+                {name: slots[name] for name in [*intent["required_slots"], *intent["optional_slots"]]},
+            )
     assistant, right = _assistant(context.scratch), []
     for service_name, intent_name, asked, text, given in context.some(list(_sgd_answers(context, split))):
         skill = assistant.knowledge.skills[f"{service_name} {intent_name}"]
@@ -113,7 +140,16 @@ def sgd(context: Context, split: str = "dev") -> None:
         for name, values in given.items():
             right.append(str(reply.slots.get(name)).lower() in [value.lower() for value in values])
             if SHOW and not right[-1]:
-                print(skill.slots[name].type, name, "*" * (name == asked[0]), "|", text, values[-1:], repr(reply.slots.get(name)), reply.text[:30])
+                print(
+                    skill.slots[name].type,
+                    name,
+                    "*" * (name == asked[0]),
+                    "|",
+                    text,
+                    values[-1:],
+                    repr(reply.slots.get(name)),
+                    reply.text[:30],
+                )
     print(f"SGD {split}: {mean(right):.1%} of {len(right)} requested values right")
 
 

@@ -66,7 +66,9 @@ class Process:
 
     def start(self) -> None:
         with self.log.open("ab") as log:
-            self.process = subprocess.Popen(self.command, cwd=self.folder, env=os.environ | self._environment, stdout=log, stderr=log)
+            self.process = subprocess.Popen(
+                self.command, cwd=self.folder, env=os.environ | self._environment, stdout=log, stderr=log
+            )
 
     def stop(self, how: signal.Signals = signal.SIGTERM) -> None:
         self._connection.close()
@@ -81,7 +83,9 @@ class Process:
         except (OSError, http.client.HTTPException):
             self._connection.close()
             raise
-        return response.status, json.loads(content) if content and "json" in response.getheader("content-type", "") else content.decode()
+        return response.status, json.loads(content) if content and "json" in response.getheader(
+            "content-type", ""
+        ) else content.decode()
 
     def wait_for(self, path: str, body: object = None, seconds: float = 600) -> None:
         deadline = time.monotonic() + seconds
@@ -106,7 +110,10 @@ class Server(Process):
 
     def __init__(self, folder: Path, **settings: object) -> None:
         port = free_port()
-        environment = {f"CHINWAG_{key.upper()}": str(value) for key, value in ({"limits__messages_per_minute": 0} | settings).items()}
+        environment = {
+            f"CHINWAG_{key.upper()}": str(value)
+            for key, value in ({"limits__messages_per_minute": 0} | settings).items()
+        }
         super().__init__([*CHINWAG, "serve", str(folder), "--port", str(port)], port, folder, environment)
 
     def __enter__(self) -> Self:

@@ -10,7 +10,9 @@ Labelled = Sequence[Sequence[str]]
 
 def banking(context: Context, split: str, shots: int | None = None) -> list[tuple[str, str]]:
     seen: Counter[str] = Counter()
-    rows = ((row["text"], row["category"]) for row in context.sources.table(f"intent/banking77/banking_data/{split}.csv"))
+    rows = (
+        (row["text"], row["category"]) for row in context.sources.table(f"intent/banking77/banking_data/{split}.csv")
+    )
     return [row for row in rows if seen.update([row[1]]) or not shots or seen[row[1]] <= shots]
 
 
@@ -25,7 +27,9 @@ def _outcomes(replies: list[tuple[dict[str, str], bool]]) -> str:
         return "asked back" if "mean" in reply["text"] else "declined"
 
     counts = Counter(outcome(*pair) for pair in replies)
-    return ", ".join(f"{counts[name] / len(replies):.1%} {name}" for name in ("right", "wrong", "asked back", "declined"))
+    return ", ".join(
+        f"{counts[name] / len(replies):.1%} {name}" for name in ("right", "wrong", "asked back", "declined")
+    )
 
 
 def _intents(context: Context, name: str, examples: Labelled, tests: Labelled) -> None:
@@ -40,7 +44,9 @@ def _intents(context: Context, name: str, examples: Labelled, tests: Labelled) -
         right = sum(intent(text) == label for text, label in tests) / len(tests)
         declined = sum(intent(text) is None for text, _ in strangers) / len(strangers)
         replies = [(reply := server.say(text), reply["skill"] == label) for text, label in tests]
-    print(f"{name}: {right:.1%} right, {declined:.1%} of out-of-scope declined; built in {seconds:.1f} s. Replies: {_outcomes(replies)}")
+    print(
+        f"{name}: {right:.1%} right, {declined:.1%} of out-of-scope declined; built in {seconds:.1f} s. Replies: {_outcomes(replies)}"
+    )
 
 
 def banking_10(context: Context) -> None:
@@ -60,9 +66,16 @@ def covid(context: Context) -> None:
     (context.scratch / "faq").mkdir()
     (context.scratch / "faq/faq.csv").write_bytes(context.sources.path(table).read_bytes())
     answers = {(row["question"].strip(), " ".join(row["answer"].split())) for row in context.sources.table(table)}
-    pairs = [row for row in context.sources.table("qa/covid-faq/data/eval_question_similarity_en.csv") if row["similar"] == "1"]
+    pairs = [
+        row
+        for row in context.sources.table("qa/covid-faq/data/eval_question_similarity_en.csv")
+        if row["similar"] == "1"
+    ]
     with Server(context.scratch) as server:
-        replies = [(r := server.say(row["question_2"]), (row["question_1"].strip(), " ".join(r["text"].split())) in answers) for row in pairs]
+        replies = [
+            (r := server.say(row["question_2"]), (row["question_1"].strip(), " ".join(r["text"].split())) in answers)
+            for row in pairs
+        ]
     print(f"covid-faq, {len(pairs)} paraphrases: {_outcomes(replies)}")
 
 

@@ -7,7 +7,7 @@ import logging
 import sys
 import threading
 import traceback
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 from concurrent.futures import Future
 from pathlib import Path
 from typing import Any, Literal
@@ -15,8 +15,8 @@ from typing import Any, Literal
 from pydantic import BaseModel, ConfigDict
 
 from bot.http import http_client
-from bot.skills import Skill
 from bot.settings import suggestion
+from bot.skills import RASA, Buttons, Skill
 from models.errors import ChinwagError
 from nlu.types import Value
 
@@ -27,9 +27,10 @@ class Outcome(BaseModel):
     model_config = ConfigDict(extra="forbid")
 
     text: str = ""
-    buttons: list[str] = []
+    buttons: Buttons = {}
     slots: dict[str, Value] = {}
     refuse: dict[str, str] = {}  # a slot, and why its value will not do
+    events: list[dict[str, Any]] = []  # from a Rasa action server
     failure: Literal["failed", "unknown"] | None = None
 
 
@@ -41,20 +42,26 @@ class Actions:
     def __init__(self, path: Path, skills: list[Skill], timeout: float) -> None:
         self._timeout = timeout
         self._functions: dict[str, Callable[..., Any]] = {}
-        wanted = [skill for skill in skills if skill.action and not is_webhook(skill.action)]
+        wanted = [skill for skill in skills if skill.action not in ("", RASA) and not is_webhook(skill.action)]
         found = _load(path) if wanted and path.exists() else {}
         for skill in wanted:
             if skill.action not in found:
-                remedy = suggestion(skill.action, list(found)) if found else f"Add `def {skill.action}(slots, key):` to it."
+                remedy = (
+                    suggestion(skill.action, list(found)) if found else f"Add `def {skill.action}(slots, key):` to it."
+                )
                 raise ChinwagError(f"skills/{skill.name}.toml: {path} has no function {skill.action}. {remedy}")
             self._functions[skill.action] = found[skill.action]
 
     async def run(self, skill: Skill, slots: dict[str, Value], key: str) -> Outcome:
+        return await self.guarded(skill, self._call(skill, dict(slots), key))
+
+    async def guarded(self, skill: Skill, call: Awaitable[Any]) -> Outcome:
+        """Turns whatever happens to the call into an outcome."""
         import httpx
 
         try:
             async with asyncio.timeout(self._timeout):
-                result = await self._call(skill, dict(slots), key)
+                result = await call
             outcome = Outcome.model_validate({"text": result} if isinstance(result, str) else result or {})
             if not outcome.refuse.keys() <= skill.slots.keys():
                 raise KeyError("refused a slot that the skill does not have")
@@ -64,8 +71,17 @@ class Actions:
             return Outcome(failure="unknown")
         except (Exception, SystemExit) as error:
             # An exception's own message often quotes a slot, and users' text stays out of logs.
-            where = "".join(traceback.format_tb(error.__traceback__)[-2:])
-            log.error("The action of %s raised %s\n%s", skill.name, type(error).__name__, where)
+            own = [
+                frame
+                for frame in traceback.extract_tb(error.__traceback__)
+                if frame.filename.endswith("/actions.py") and frame.filename != __file__
+            ]
+            log.error(
+                "The action of %s raised %s%s",
+                skill.name,
+                type(error).__name__,
+                "".join(f" at {f.filename}:{f.lineno}" for f in own[-1:]),
+            )
             return Outcome(failure="failed")
 
     async def _call(self, skill: Skill, slots: dict[str, Value], key: str) -> Any:
@@ -83,7 +99,9 @@ class Actions:
         def work() -> None:
             try:
                 result = function(*arguments)
-                done.set_result(asyncio.run(asyncio.wait_for(result, self._timeout)) if inspect.isawaitable(result) else result)
+                done.set_result(
+                    asyncio.run(asyncio.wait_for(result, self._timeout)) if inspect.isawaitable(result) else result
+                )
             except BaseException as error:
                 done.set_exception(error)
 

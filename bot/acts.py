@@ -16,10 +16,12 @@ from nlu.tokens import words
 
 SOCIAL = ("greet", "thanks", "goodbye", "bot_identity", "help")
 _PARAPHRASE = 0.7  # the cosine at which a rewording counts
-_RESERVATION = re.compile(r"\b(?:but|except|not|no|t|wait|change|instead|although|though|actually|if|unless|cancel|pero|mais|aber)\b")
+_RESERVATION = re.compile(
+    r"\b(?:but|except|not|no|t|wait|change|instead|although|though|actually|if|unless|cancel|pero|mais|aber)\b"
+)
 _QUESTION = re.compile(
     r"^(?:(?:and|but|so|also|ok|okay|wait|oh|hi|hello|hey|sorry|first|actually|btw|by the way|before that) )*"
-    r"(?:what|whats|when|where|who|whom|whose|which|why|how|is|are|was|were|do|does|did|can|could|will|would|should|have you|tell me|explain) "
+    r"(?:what(?! an? )|whats|when|where|who|whom|whose|which|why|how|is|are|was|were|do|does|did|can|could|will|would|should|have you|tell me|explain) "
 )
 
 
@@ -33,8 +35,14 @@ def is_question(text: str) -> bool:
 
 @functools.cache
 def _examples(language: str) -> dict[str, str]:
-    acts = builtin.phrases(language).get("acts", {})
-    return {plain(example): act for act, examples in acts.items() for example in examples.split("|")}
+    """English and the conversation's language, and a greeting or thanks in any."""
+    return {
+        plain(example): act
+        for code in builtin.LANGUAGES
+        for act, examples in builtin.phrases(code)["acts"].items()
+        for example in examples.split("|")
+        if code in ("en", language) or act in ("greet", "thanks", "goodbye")
+    }
 
 
 @functools.cache
@@ -45,7 +53,7 @@ def _fillers(language: str) -> re.Pattern[str]:
 
 def literal_act(text: str, language: str) -> str | None:
     """The act that the whole message spells, politeness and one typo aside."""
-    known, said = _examples("en") | _examples(language), plain(text)
+    known, said = _examples(language), plain(text)
     bare = " ".join(_fillers(language).sub("", said).split())
     if act := known.get(said) or known.get(bare):
         return act
@@ -58,7 +66,7 @@ def literal_act(text: str, language: str) -> str | None:
 
 def opening_answer(text: str, language: str) -> str | None:
     """ "yes" or "no" if the message opens with one. A yes with a reservation is none."""
-    known, said = _examples("en") | _examples(language), plain(text).split()
+    known, said = _examples(language), plain(text).split()
     for length in (4, 3, 2, 1):
         if (act := known.get(" ".join(said[:length]))) in ("yes", "no"):
             reserved = _RESERVATION.search(" ".join(words(" ".join(text.split()[length:])))) or "?" in text
@@ -76,7 +84,12 @@ class ActIndex:
     @functools.cache
     def examples() -> list[tuple[str, str]]:
         acts = builtin.phrases("en")["acts"]
-        return [(text, act) for act, listed in acts.items() for text in listed.split("|") if " " in text and act not in ("yes", "no")]
+        return [
+            (text, act)
+            for act, listed in acts.items()
+            for text in listed.split("|")
+            if " " in text and act not in ("yes", "no")
+        ]
 
     @classmethod
     def fit(cls, encode: Callable[[Sequence[str]], Array]) -> Self:
@@ -85,4 +98,7 @@ class ActIndex:
     def __call__(self, vector: Array) -> tuple[str | None, float]:
         similarity = self.vectors @ vector
         best = int(np.argmax(similarity))
-        return self.examples()[best][1] if similarity[best] >= _PARAPHRASE else None, float(similarity[best])
+        act, closeness = self.examples()[best][1], float(similarity[best])
+        return act if closeness >= _PARAPHRASE + 0.1 * (
+            act in ("cancel", "restart")
+        ) else None, closeness  # those two lose answers

@@ -8,13 +8,15 @@ from pathlib import Path
 from typing import Protocol
 from zoneinfo import ZoneInfo
 
-from bot import locales
+from bot import locales, payloads
 from bot.actions import Actions, Outcome
 from bot.knowledge import Knowledge
 from bot.message import Message
-from bot.plans import Answer, Chat, Plan, RunAction
+from bot.plans import Answer, Chat, Plan, RunAction, Validate
 from bot.policy import Turn
+from bot.rasa import RasaBridge
 from bot.settings import Settings
+from bot.skills import RASA
 from bot.state import Reply, State
 from bot.writing.generators import Generator, LocalGenerator, tuned
 from bot.writing.remote import RemoteGenerator
@@ -39,7 +41,11 @@ class Effects(Protocol):
 def make_generator(folder: Path, settings: Settings) -> Generator | None:
     if settings.generator.backend == "off":
         return None
-    return RemoteGenerator(settings.generator) if settings.generator.backend == "openai" else LocalGenerator(settings.generator, tuned(folder))
+    return (
+        RemoteGenerator(settings.generator)
+        if settings.generator.backend == "openai"
+        else LocalGenerator(settings.generator, tuned(folder))
+    )
 
 
 class Assistant:
@@ -47,11 +53,16 @@ class Assistant:
         self.folder, self.settings, self.knowledge, self.generator = folder, settings, knowledge, generator
         self.languages = settings.bot.languages or [knowledge.content.language]
         self.timezone = ZoneInfo(settings.bot.timezone) if settings.bot.timezone else None
-        self._actions = Actions(folder / settings.content.dir / "actions.py", knowledge.content.skills, settings.actions.timeout_seconds)
+        self._actions = Actions(
+            folder / settings.content.dir / "actions.py", knowledge.content.skills, settings.actions.timeout_seconds
+        )
+        domain = knowledge.content.rasa_domain
+        self._rasa = RasaBridge(domain, settings.actions.rasa_url) if domain else None
         self._writer = ReplyWriter(knowledge, generator, settings.understanding.reranker)
 
     def load_models(self) -> None:
         """Loads now what would otherwise load on first use. Until it returns, fallbacks write."""
+        self.analyze("warm up")
         for load in STOCK_MODELS:
             load()
         if self.knowledge.content.passages:
@@ -76,17 +87,43 @@ class Assistant:
             return state, plan
         while not isinstance(plan, Reply):
             plan = await self._carry_out(plan, turn, effects)
-        return state, await asyncio.get_running_loop().run_in_executor(UNDERSTANDING, turn.conclude, plan)
+        return state, await asyncio.get_running_loop().run_in_executor(UNDERSTANDING, self._conclude, turn, plan)
 
     def _decide(self, state: State, text: str, at: datetime) -> tuple[Turn, Plan]:
+        text, command = payloads.pressed(state, text, self.knowledge)
         state.language = locales.conversation_language(state.language, text, self.languages)
         turn = Turn(state, self.message(text, at, state.language), self.settings, self.languages)
+        if command:
+            turn.message.command = command
+        if self._rasa:
+            self._rasa.heard(state, turn.message)
         plan = turn.decide()
-        return turn, turn.conclude(plan) if isinstance(plan, Reply) else plan
+        return turn, self._conclude(turn, plan) if isinstance(plan, Reply) else plan
 
-    async def _carry_out(self, plan: RunAction | Answer | Chat, turn: Turn, effects: Effects) -> Plan:
+    def _conclude(self, turn: Turn, reply: Reply) -> Reply:
+        reply = turn.conclude(reply)
+        if self._rasa:
+            self._rasa.said(turn.state, reply)
+        return reply
+
+    async def _carry_out(self, plan: RunAction | Validate | Answer | Chat, turn: Turn, effects: Effects) -> Plan:
         if isinstance(plan, Answer):
             return await self._writer.answer(plan, effects.delta)
         if isinstance(plan, Chat):
             return await self._writer.chat(plan, turn.state.last.text if turn.state.last else "", effects.delta)
-        return turn.after_action(await effects.act(plan.skill.idempotent, lambda key: self._actions.run(plan.skill, plan.slots, key)))
+        skill, state = plan.skill, turn.state
+        if isinstance(plan, Validate):
+            assert self._rasa
+            outcome = await self._actions.guarded(skill, self._rasa.validate(skill, state))
+            self._rasa.apply(state, outcome.events)
+            return turn.forms.after_validation(outcome)
+
+        def run(key: str) -> Awaitable[Outcome]:
+            if self._rasa and skill.action == RASA:
+                return self._actions.guarded(skill, self._rasa.run(skill, state))
+            return self._actions.run(skill, plan.slots, key)
+
+        outcome = await effects.act(skill.idempotent, run)
+        if self._rasa:
+            self._rasa.apply(state, outcome.events)
+        return turn.forms.after_action(outcome)

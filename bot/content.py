@@ -1,5 +1,7 @@
 """What a bot knows, as read from its folder."""
 
+from typing import Any
+
 from pydantic import BaseModel
 
 from bot.skills import Skill
@@ -35,4 +37,5 @@ class Content(BaseModel):
     passages: list[Passage] = []
     exchanges: list[Exchange] = []
     grammars: dict[str, str] = {}  # the skill's name -> its grammar's source
+    rasa_domain: dict[str, Any] = {}  # of the project that the bot was imported from
     wording: dict[str, dict[str, str]] = {}  # language -> the built-in sentences that the author replaced

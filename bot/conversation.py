@@ -13,6 +13,7 @@ class Conversation:
     def __init__(self, assistant: Assistant, clock: Callable[[], datetime] = lambda: datetime.now(UTC)) -> None:
         self.assistant, self.clock, self.state = assistant, clock, State()
         self.streamed = ""
+        self.pretended: Outcome | None = None  # if set, it stands in for every action
 
     async def say(self, text: str) -> Reply:
         self.streamed = ""
@@ -25,4 +26,4 @@ class Conversation:
         self.streamed = self.streamed[:offset] + text
 
     async def act(self, idempotent: bool, run: Callable[[str], Awaitable[Outcome]]) -> Outcome:
-        return await run(secrets.token_hex(16))
+        return self.pretended or await run(secrets.token_hex(16))

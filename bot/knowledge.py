@@ -19,7 +19,8 @@ from nlu.chart import ChartParser
 from nlu.grammar import Grammar
 from nlu.intents import TopicMatcher
 
-BUILD_FORMAT = 1  # part of a build's fingerprint, so a new format rebuilds by itself
+BUILD_FORMAT = 2  # part of a build's fingerprint, so a new format rebuilds by itself
+BUILD = f"build of format {BUILD_FORMAT}"
 Topic = Skill | FaqEntry
 
 
@@ -72,17 +73,19 @@ class Knowledge:
             TopicMatcher.fit(texts, encode(texts), [number for _, number in examples]),
             PassageIndex.fit(content.passages, encode),
             ActIndex.fit(encode),
-            encode([*(exchange.message for exchange in content.exchanges), *(said for said, _ in builtin.small_talk())]),
+            encode(
+                [*(exchange.message for exchange in content.exchanges), *(said for said, _ in builtin.small_talk())]
+            ),
         )
         return cls(content, indexes, fingerprint)
 
     def save(self, path: Path) -> None:
         arrays = dict(_flattened(self.indexes)) | {"content": weights.pack(self.content.model_dump_json().encode())}
-        weights.save(path, "build", arrays, fingerprint=self.fingerprint)
+        weights.save(path, BUILD, arrays, fingerprint=self.fingerprint)
 
     @classmethod
     def load(cls, path: Path) -> Self:
-        arrays, details = weights.load(path, "build")
+        arrays, details = weights.load(path, BUILD)
         content = Content.model_validate_json(weights.unpack(arrays["content"]))
         return cls(content, _rebuilt(Indexes, arrays), details["fingerprint"])
 
@@ -101,11 +104,18 @@ class Knowledge:
     @functools.cached_property
     def by_example(self) -> dict[str, int]:
         """The author's own examples always match."""
-        return {plain(text): number for number, topic in reversed(list(enumerate(self.topics))) for text in written_examples(topic)}
+        return {
+            plain(text): number
+            for number, topic in reversed(list(enumerate(self.topics)))
+            for text in written_examples(topic)
+        }
 
     @functools.cached_property
     def parsers(self) -> dict[str, ChartParser]:
-        return {name: ChartParser(Grammar.read(source, name, fold_case=True)) for name, source in self.content.grammars.items()}
+        return {
+            name: ChartParser(Grammar.read(source, name, fold_case=True))
+            for name, source in self.content.grammars.items()
+        }
 
     @functools.cached_property
     def replies(self) -> list[str]:
@@ -119,7 +129,9 @@ class Knowledge:
     @functools.cached_property
     def typing_model(self) -> NgramModel:
         """For suggestions as a user types. Dialogues stay out: they hold other customers' words."""
-        return NgramModel.of_texts([text.lower() for topic in self.topics for text in written_examples(topic)][:20_000], 3)
+        return NgramModel.of_texts(
+            [text.lower() for topic in self.topics for text in written_examples(topic)][:20_000], 3
+        )
 
 
 def _flattened(value: Any, prefix: str = "") -> Iterator[tuple[str, Array]]:

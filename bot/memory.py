@@ -12,7 +12,10 @@ MAX_FACTS = 20
 _FIRST_PERSON = re.compile(r"(?i)\b(?:i|im|my|me|this is|we)\b")
 _BEFORE = {  # the label of an entity -> what is remembered, and the words that must come before it
     "person": ("name", r"\b(?:my name(?:'s| is)|i(?:'m| am)(?: called)?|im|call me|this is)"),
-    "place": ("home", r"\b(?:(?:i|we) live|(?:i'm|i am|im|we're) (?:based|living|from)|i come from|and live|and from)(?: in| near)?|\bfrom(?<=, from)"),
+    "place": (
+        "home",
+        r"\b(?:(?:i|we) live|(?:i'm|i am|im|we're) (?:based|living|from)|i come from|and live|and from)(?: in| near)?|\bfrom(?<=, from)",
+    ),
     "email": ("email", r"\b(?:my e-?mail(?: address)? is|(?:e-?mail|reach) me (?:at|on))"),
     "phone": ("phone number", r"\b(?:my (?:phone number|phone|mobile|number) is|(?:call|reach) me (?:at|on))"),
 }
@@ -25,7 +28,15 @@ _FORGET = re.compile(
     r"(?i)^(?:please |can you |could you )*(?:forget|(?:delete|erase)(?= what| everything))"
     r"(?: about)? (?:my (?P<what>[\w' ]+?)|(?P<home>where i live)|me|everything.*|all .*|what (?:i|you) .*|who i am)(?:,? please)?\W*$"
 )
-_KEYS = {"email address": "email", "e-mail": "email", "phone": "phone number", "number": "phone number", "address": "home", "city": "home", "location": "home"}
+_KEYS = {
+    "email address": "email",
+    "e-mail": "email",
+    "phone": "phone number",
+    "number": "phone number",
+    "address": "home",
+    "city": "home",
+    "location": "home",
+}
 USUAL = ("name", "home", "email", "phone number")
 
 
@@ -37,10 +48,14 @@ def _key(what: str) -> str:
 def learn(memory: dict[str, str], message: Message) -> list[str]:
     """Stores what the message says of its writer. Returns the keys."""
     text = message.text.replace("’", "'")
-    if not _FIRST_PERSON.search(text) or not any(re.search(f"(?i){before}|^my ", text) for _, before in _BEFORE.values()):
+    if not _FIRST_PERSON.search(text) or not any(
+        re.search(f"(?i){before}|^my ", text) for _, before in _BEFORE.values()
+    ):
         return []
     learned = {}
-    if (stated := _STATED.match(text.strip())) and not {*words(stated[2])} & (FUNCTION_WORDS - {"will", "may"} | {"not"}):
+    if (stated := _STATED.match(text.strip())) and not {*words(stated[2])} & (
+        FUNCTION_WORDS - {"will", "may"} | {"not"}
+    ):
         learned[_key(stated[1])] = stated[2].strip()
     for entity in message.analysis.entities:
         key, before = _BEFORE.get(entity.label, ("", ""))

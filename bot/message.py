@@ -1,11 +1,12 @@
 """One message, and the evidence about what could answer it. Nothing is computed until it is read."""
 
+import re
 from typing import NamedTuple
 
 import numpy as np
 
 from bot import acts
-from bot.knowledge import Knowledge, Topic, topic_name
+from bot.knowledge import Knowledge, Topic, topic_label, topic_name, written_examples
 from bot.passages import Hit
 from bot.skills import Skill
 from models.calibration import stock_calibrator
@@ -15,7 +16,12 @@ from nlu.tokens import content_words, stems, words
 from nlu.types import Intent
 
 IN_SCOPE = 0.5
+CLOSE_CALL = 0.04  # between the scores of two topics
+FEW_EXAMPLES = 10
 _COMMAND_WORDS = 40
+_ABOUT_THE_BUSINESS = re.compile(
+    r"(?i)\b(?:you|u) (?:guys )?(?:do(?! for)|sell|serve|offer|accept|take|stock|provide|allow|charge|ship|deliver)\b \w"
+)
 
 
 class Command(NamedTuple):
@@ -47,6 +53,28 @@ class Message:
         return [self.knowledge.topics[number] for number in self.match.topics]
 
     @lazy
+    def rivals(self) -> list[Topic]:
+        """The best topic, and any that the message does not tell apart from it."""
+        said, scores = set(stems(self.text)), self.match.scores
+
+        def says_more(topic: Topic) -> bool:
+            """As "close my savings account" does than "close my account"."""
+            examples = [set(stems(text)) for text in written_examples(topic)[:FEW_EXAMPLES]]
+            return (
+                0 < len(examples) < FEW_EXAMPLES
+                and said not in examples
+                and any(said < example for example in examples)
+            )
+
+        close = [
+            topic
+            for topic, score in zip(self.topics, scores, strict=True)
+            if scores[0] - score < CLOSE_CALL
+            or (len(said) > 1 and score > scores[0] / 3 and says_more(topic) and says_more(self.topics[0]))
+        ]
+        return list({acts.plain(topic_label(topic)): topic for topic in close}.values())  # twins would look the same
+
+    @lazy
     def literal_act(self) -> str | None:
         return acts.literal_act(self.text, self.analysis.locale.language)
 
@@ -67,8 +95,7 @@ class Message:
     @lazy
     def is_on_topic(self) -> bool:
         """Whether one of the author's topics fits better than a built-in skill or nothing."""
-        plausible = self.match.in_scope >= IN_SCOPE or self.match.confidence >= 0.3
-        return plausible and (self.act not in acts.SOCIAL or self.match.closeness >= 0.6)
+        return self.match.in_scope >= IN_SCOPE and (self.act not in acts.SOCIAL or self.match.closeness >= 0.6)
 
     @lazy
     def intent(self) -> Intent | None:
@@ -84,8 +111,14 @@ class Message:
             return None
         tokens = [token for token in self.analysis.tokens if any(map(str.isalnum, token.text))]
         for name, parser in self.knowledge.parsers.items():
-            if len(tokens) <= _COMMAND_WORDS and (tree := parser.parse([token.text.casefold() for token in tokens]).best()):
-                parts = {node.label.lower(): self.text[tokens[a].start : tokens[b - 1].end] for node, a, b in tree.spans() if b > a}
+            if len(tokens) <= _COMMAND_WORDS and (
+                tree := parser.parse([token.text.casefold() for token in tokens]).best()
+            ):
+                parts = {
+                    node.label.lower(): self.text[tokens[a].start : tokens[b - 1].end]
+                    for node, a, b in tree.spans()
+                    if b > a
+                }
                 skills = self.knowledge.skills
                 if skill := skills.get(name) or next((s for s in skills.values() if s.name.lower() in parts), None):
                     return Command(skill, {slot: parts[slot.lower()] for slot in skill.slots if slot.lower() in parts})
@@ -98,7 +131,13 @@ class Message:
             return []
         unseen = [word for word in content_words(self.text) if not index.knows(word)]
         senses = [s for s in self.analysis.senses if self.text[s.start : s.end].lower() in unseen] if unseen else []
-        synonyms = [stem for sense in senses for word in sense_tagger().wordnet.synonyms(sense.key) if " " not in word and index.knows(word) for stem in stems(word)]
+        synonyms = [
+            stem
+            for sense in senses
+            for word in sense_tagger().wordnet.synonyms(sense.key)
+            if " " not in word and index.knows(word)
+            for stem in stems(word)
+        ]
         return index.search(self.text, self.analysis.encoded.vector, synonyms)
 
     @lazy
@@ -111,11 +150,25 @@ class Message:
         """The probability that this is conversation, and no request or question of fact."""
         if not words(self.text):
             return float(bool(self.text.strip()) and self.analysis.sentiment.label != "neutral")
-        return stock_calibrator("small_talk")(self.analysis.encoded.vector)[0]
+        if (
+            not any(map(self.analysis.is_everyday_word, self.analysis.tokens[:20]))
+            and self.nearest_replies(own=False)[0][0] < 0.8
+        ):
+            return 0.0
+        chance = stock_calibrator("small_talk")(self.analysis.encoded.vector)[0]
+        if not self.is_question:
+            return chance
+        # "Do you do pizza?" sounds personal, and "who won?" chatty, but both ask for a fact.
+        personal = {"you", "your", "yourself", "u", "ur"} & set(words(self.text))
+        familiar = self.nearest_replies(own=False)[0][0] > (0.62 if personal else 0.8) or (personal and chance > 0.98)
+        return chance if familiar and not _ABOUT_THE_BUSINESS.search(self.text) else 0.0
 
     def nearest_replies(self, own: bool) -> list[tuple[float, str]]:
         """Replies to the nearest prompts, with their cosines: the bot's own, or the built-in ones."""
         count = len(self.knowledge.content.exchanges)
         rows = slice(count) if own else slice(count, None)
         similarity = self.knowledge.indexes.prompts[rows] @ self.analysis.encoded.vector
-        return [(float(similarity[row]), self.knowledge.replies[row + (0 if own else count)]) for row in np.argsort(-similarity)[:8]]
+        return [
+            (float(similarity[row]), self.knowledge.replies[row + (0 if own else count)])
+            for row in np.argsort(-similarity)[:8]
+        ]

@@ -39,7 +39,10 @@ class PassageIndex:
     def search(self, text: str, vector: Array, synonyms: Sequence[str] = ()) -> list[Hit]:
         if len(self.starts) < 2 or not stems(text):
             return []
-        return [hit._replace(relevance=stock_calibrator("passages")(evidence)[0]) for hit, evidence in self.weigh(text, vector, synonyms)]
+        return [
+            hit._replace(relevance=stock_calibrator("passages")(evidence)[0])
+            for hit, evidence in self.weigh(text, vector, synonyms)
+        ]
 
     def weigh(self, text: str, vector: Array, synonyms: Sequence[str] = ()) -> list[tuple[Hit, Array]]:
         """The shortlist, best first, with the evidence that calibration reads."""

@@ -15,6 +15,13 @@ class RunAction:
 
 
 @dataclass(frozen=True)
+class Validate:
+    """Ask a Rasa form's validator about the slots that have changed."""
+
+    skill: Skill
+
+
+@dataclass(frozen=True)
 class Chat:
     message: str
     history: list[tuple[str, str]]
@@ -32,4 +39,4 @@ class Answer:
     earlier: str = ""  # the question that it follows up
 
 
-Plan = Reply | RunAction | Answer | Chat
+Plan = Reply | RunAction | Validate | Answer | Chat

@@ -53,7 +53,9 @@ class TurnRunner:
         if isinstance(error := self._thinking.exception(), turns.LeaseLost):
             raise error
         if error:
-            log.error("A turn failed with %s\n%s", type(error).__name__, "".join(traceback.format_tb(error.__traceback__)))
+            log.error(
+                "A turn failed with %s\n%s", type(error).__name__, "".join(traceback.format_tb(error.__traceback__))
+            )
             return self._failure()
         state, reply = self._thinking.result()
         return state, ReplyEvent.model_construct(**vars(reply), to=claim.message.id)
@@ -63,7 +65,9 @@ class TurnRunner:
         say = Wording(state.language or self._assistant.languages[0], self._assistant.knowledge.content.wording)
         # If an action began, its form ends here, so that another "yes" cannot run it twice.
         ended = state.model_copy(update={"forms": []}) if self.claim.actions else None
-        return ended, ReplyEvent(text=say("action_unknown" if ended else "error"), source="error", to=self.claim.message.id)
+        return ended, ReplyEvent(
+            text=say("action_unknown" if ended else "error"), source="error", to=self.claim.message.id
+        )
 
     async def store(self, work: Callable[[Connection], T]) -> T:
         """Waits out a full disk or a restart of the database."""

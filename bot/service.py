@@ -47,7 +47,12 @@ class Service:
             raise ChinwagError(f"Cannot open the store, {self.database.name}: {error}. Check [store] url.") from error
         self.database.listen(self.feed.changed)
         beat = self._settings.lease_seconds / 5
-        for chore, seconds in ((self._renew_leases, beat), (self._take_over, beat), (self.feed.poll, beat), (self._expire, 600)):
+        for chore, seconds in (
+            (self._renew_leases, beat),
+            (self._take_over, beat),
+            (self.feed.poll, beat),
+            (self._expire, 600),
+        ):
             _spawn(self._chores, _every(seconds, chore))
 
     async def drain(self, seconds: float = 20) -> None:
@@ -122,7 +127,9 @@ class Service:
         await self.stored(conversation, records.delete)
         self.feed.changed(conversation)
 
-    async def _accept(self, conversation: str, message: UserEvent, accepted: asyncio.Future[tuple[list[Event], bool]]) -> None:
+    async def _accept(
+        self, conversation: str, message: UserEvent, accepted: asyncio.Future[tuple[list[Event], bool]]
+    ) -> None:
         try:
             events, is_new, claim = await self.stored(conversation, turns.accept, message, self._worker)
         except Exception as error:
@@ -141,7 +148,9 @@ class Service:
             runner = self._running[conversation] = TurnRunner(claim, self.assistant, self.database, self.feed)
             try:
                 state, reply = await runner.reply()
-                stored, claim = await runner.store(functools.partial(turns.commit, held=claim, state=state, reply=reply))
+                stored, claim = await runner.store(
+                    functools.partial(turns.commit, held=claim, state=state, reply=reply)
+                )
             except turns.LeaseLost:
                 self.feed.changed(conversation)
                 return
@@ -161,7 +170,9 @@ class Service:
             for pause in (0, 1, 4):
                 await asyncio.sleep(pause)
                 with suppress(httpx.HTTPError):
-                    (await http_client().post(url, json=records.handoff_note(conversation, state), timeout=4)).raise_for_status()
+                    (
+                        await http_client().post(url, json=records.handoff_note(conversation, state), timeout=4)
+                    ).raise_for_status()
                     return
             log.error("The hand-off webhook failed three times; the conversation is still in the queue")
 

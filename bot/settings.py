@@ -24,7 +24,7 @@ class BotSettings(Section):
     name: str = "Assistant"
     languages: list[str] = []
     timezone: str = ""
-    region: str = Field("US", pattern="^[A-Z]{2}$")
+    region: str = Field(default="US", pattern="^[A-Z]{2}$")
     contact: str = ""
 
     @field_validator("languages")
@@ -48,20 +48,21 @@ class ContentSettings(Section):
 
 class UnderstandingSettings(Section):
     reranker: str = "cross-encoder/ms-marco-MiniLM-L6-v2"
-    min_confidence: float = Field(0.4, ge=0, le=1)
+    min_confidence: float = Field(default=0.4, ge=0, le=1)
 
 
 class GeneratorSettings(Section):
     backend: Literal["local", "openai", "off"] = "local"
     model: str = "google/flan-t5-base"
-    deadline_seconds: float = Field(10, gt=0)
-    queue: int = Field(32, ge=1)
+    deadline_seconds: float = Field(default=10, gt=0)
+    queue: int = Field(default=32, ge=1)
     url: str = "http://127.0.0.1:8080/v1"
     api_key: str = ""
 
 
 class ActionSettings(Section):
-    timeout_seconds: float = Field(10, gt=0)
+    rasa_url: str = "http://127.0.0.1:5055/webhook"
+    timeout_seconds: float = Field(default=10, gt=0)
 
 
 class HandoffSettings(Section):
@@ -71,26 +72,28 @@ class HandoffSettings(Section):
 
 class StoreSettings(Section):
     url: str = "sqlite:///conversations.db"
-    retention_days: float = Field(0, ge=0)
-    lease_seconds: float = Field(5, gt=0)
+    retention_days: float = Field(default=0, ge=0)
+    lease_seconds: float = Field(default=5, gt=0)
 
 
 class ServerSettings(Section):
     host: str = "127.0.0.1"
-    port: int = Field(8000, ge=0, le=65535)
+    port: int = Field(default=8000, ge=0, le=65535)
     api_key: str = ""
     origins: list[str] = []
     hosts: list[str] = []
     trusted_proxies: list[str] = []
     watch: bool = True
+    admin_token: str = ""
+    editor: bool = False
 
 
 class LimitSettings(Section):
-    message_characters: int = Field(4000, ge=1)
-    messages_per_minute: int = Field(120, ge=0)
-    conversations_per_minute: int = Field(60, ge=1)
-    connections_per_client: int = Field(100, ge=1)
-    connections: int = Field(10_000, ge=1)
+    message_characters: int = Field(default=4000, ge=1)
+    messages_per_minute: int = Field(default=120, ge=0)
+    conversations_per_minute: int = Field(default=60, ge=1)
+    connections_per_client: int = Field(default=100, ge=1)
+    connections: int = Field(default=10_000, ge=1)
 
 
 class Settings(Section):
@@ -117,12 +120,11 @@ def load_settings(folder: Path) -> Settings:
     for variable, text in os.environ.items():
         section, _, key = variable.removeprefix("CHINWAG_").lower().partition("__")
         if variable.startswith("CHINWAG_") and key:
-            values.setdefault(section, {})[key] = _listed(text) if isinstance(values.get(section, {}).get(key), list) else text
+            values.setdefault(section, {})[key] = (
+                _listed(text) if isinstance(values.get(section, {}).get(key), list) else text
+            )
             validated(Settings, values, variable)
-    settings = Settings.model_validate(values)
-    if settings.can_hand_off and not settings.server.api_key:
-        raise ChinwagError(f"{path}: [handoff] needs [server] api_key, or no operator could answer. Set one.")
-    return settings
+    return Settings.model_validate(values)
 
 
 def _listed(text: str) -> list[str]:

@@ -14,8 +14,9 @@ from nlu.types import Value
 SlotType = Literal[
     "number", "date", "time", "duration", "money", "email", "phone", "person", "place", "choice", "yes_no", "pattern", "text"
 ]  # fmt: skip
-PLACEHOLDER = re.compile(r"\{(\w+)\}")
+PLACEHOLDER = re.compile(r"\{([\w-]+)\}")
 CONFIRM = "confirm"
+RASA = "rasa"  # the action that stands for a Rasa project's own
 
 
 def _as_text(value: Any) -> Any:
@@ -31,6 +32,11 @@ def _compiles(pattern: str) -> str:
     return pattern
 
 
+def _as_buttons(value: Any) -> Any:
+    return {str(title): str(title) for title in value} if isinstance(value, list) else value
+
+
+Buttons = Annotated[dict[str, str], BeforeValidator(_as_buttons)]  # each title, and the message that it stands for
 Written = Annotated[Value, BeforeValidator(_as_text)]
 
 
@@ -46,9 +52,11 @@ class Slot(BaseModel):
     pattern: Annotated[str, AfterValidator(_compiles)] = ""
     whole: bool | None = None  # whether a number must be whole; by default, if `ask` says "how many"
     optional: bool = False
+    only_when_asked: bool = False  # never filled from a message that answers something else
     default: Written = None
     when: dict[str, list[Written]] = {}
     why: str = ""
+    buttons: Buttons = {}
     cues: list[str] = []  # further words that point to this slot
 
     @field_validator("choices", mode="before")
@@ -63,7 +71,7 @@ class Slot(BaseModel):
 
     @model_validator(mode="after")
     def _complete(self) -> Self:
-        if (self.type == "choice") != bool(self.choices):
+        if (self.type == "choice") != bool(self.choices) and self.type != "text":
             raise ValueError('type = "choice" and a list of `choices` go together')
         if (self.type == "pattern") != bool(self.pattern):
             raise ValueError('type = "pattern" and a `pattern` go together')
@@ -74,6 +82,17 @@ class Slot(BaseModel):
         return self
 
 
+class RasaLink(BaseModel):
+    """What a skill was in the Rasa project that it was imported from."""
+
+    model_config = ConfigDict(extra="forbid")
+
+    form: str = ""
+    validator: str = ""  # the custom action that checks the form's slots
+    actions: list[str] = []  # responses and custom actions, run in turn where `action` is "rasa"
+    slots: dict[str, Value] = {}  # set when the skill starts
+
+
 class Skill(BaseModel):
     model_config = ConfigDict(extra="forbid")
 
@@ -81,12 +100,13 @@ class Skill(BaseModel):
     title: str = ""  # how buttons and built-in sentences name it
     examples: list[str] = []
     reply: str = ""
-    buttons: list[str] = []
+    buttons: Buttons = {}
     confirm: str = ""
     action: str = ""  # a function in actions.py, or a URL
     idempotent: bool = False
     next: str = ""
     slots: dict[str, Slot] = {}
+    rasa: RasaLink | None = None
 
     @model_validator(mode="after")
     def _refers_to_its_own_slots(self) -> Self:
@@ -101,7 +121,9 @@ class Skill(BaseModel):
         # An action may add values of its own for the reply.
         texts = {"confirm": self.confirm, "reply": "" if self.action else self.reply}
         texts |= {f"slots.{name}.ask": slot.ask for name, slot in self.slots.items()}
-        yield from ((place, name) for place, text in texts.items() for name in PLACEHOLDER.findall(text))
+        yield from (
+            (place, name) for place, text in texts.items() if not self.rasa for name in PLACEHOLDER.findall(text)
+        )
         yield from ((f"slots.{name}.when", other) for name, slot in self.slots.items() for other in slot.when)
 
     @property
@@ -111,5 +133,8 @@ class Skill(BaseModel):
     @functools.cached_property
     def fingerprint(self) -> str:
         """Changes when a half-filled form would no longer fit."""
-        rules = {name: slot.model_dump(exclude={"ask", "why", "cues", "synonyms"}) for name, slot in self.slots.items()}
+        rules = {
+            name: slot.model_dump(exclude={"ask", "why", "cues", "synonyms", "buttons"})
+            for name, slot in self.slots.items()
+        }
         return hashlib.sha256(repr((rules, self.action, bool(self.confirm))).encode()).hexdigest()[:12]

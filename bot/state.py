@@ -1,6 +1,6 @@
 """What a conversation remembers between turns, and what a turn says."""
 
-from typing import Literal
+from typing import Any, Literal
 
 from pydantic import BaseModel
 
@@ -49,11 +49,20 @@ class Run(BaseModel):
     doubt: Doubt | None = None
     misses: int = 0
     offered: list[str] = []  # slots for which a remembered value has been offered
+    validated: dict[str, Value] | None = None  # the slots as a Rasa validator last saw them
     repeat: bool = False  # an earlier run has acted, so this one needs a yes even without `confirm`
 
     @property
     def slots(self) -> dict[str, Value]:
         return {name: filling.value for name, filling in self.filled.items()}
+
+
+class Tracker(BaseModel):
+    """What a Rasa action server is told of the conversation."""
+
+    sender: str = ""
+    slots: dict[str, Any] = {}
+    events: list[dict[str, Any]] = []
 
 
 class State(BaseModel):
@@ -66,6 +75,8 @@ class State(BaseModel):
     question: str = ""  # what a follow-up would continue
     last: Reply | None = None
     options: dict[str, str] = {}  # the topics last offered, by button text
+    payloads: dict[str, str] = {}  # the buttons last offered that stand for another text
+    tracker: Tracker = Tracker()
     offered_person: bool = False
     misses: int = 0
     with_person: bool = False

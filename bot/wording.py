@@ -14,7 +14,12 @@ def fill(template: str, values: Mapping[str, object]) -> str:
 class Wording:
     def __init__(self, language: str, overrides: Mapping[str, Mapping[str, str]]) -> None:
         self.language = language
-        self._sources = (overrides.get(language, {}), builtin.wording(language), overrides.get("en", {}), builtin.wording("en"))
+        self._sources = (
+            overrides.get(language, {}),
+            builtin.wording(language),
+            overrides.get("en", {}),
+            builtin.wording("en"),
+        )
 
     def __call__(self, key: str, /, **values: object) -> str:
         return fill(next(source[key] for source in self._sources if key in source), values)

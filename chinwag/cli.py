@@ -15,7 +15,13 @@ if TYPE_CHECKING:
 
 STARTER = Path(__file__).parent / "starter"
 Folder = Annotated[Path, typer.Argument(metavar="DIR", help="The bot's folder.")]
-app = typer.Typer(help="A self-hosted chat assistant.", no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
+app = typer.Typer(
+    help="A self-hosted chat assistant.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
 
 
 def _assistant(folder: Path) -> "Assistant":
@@ -32,15 +38,24 @@ def init(folder: Folder = Path()) -> None:
     """Copy the starter bot into DIR."""
     if taken := [path.name for path in sorted(STARTER.iterdir()) if (folder / path.name).exists()]:
         raise ChinwagError(f"{folder} already has {', '.join(taken)}. Choose a new folder; nothing was changed.")
-    shutil.copytree(STARTER, folder, ignore=shutil.ignore_patterns("__pycache__", ".chinwag", "conversations.db*"), dirs_exist_ok=True)
+    shutil.copytree(
+        STARTER,
+        folder,
+        ignore=shutil.ignore_patterns("__pycache__", ".chinwag", "conversations.db*"),
+        dirs_exist_ok=True,
+    )
     print(f"The starter bot is in {folder}. Talk to it with: chinwag serve {folder}")
 
 
 @app.command()
 def train(
     folder: Folder = Path(),
-    generator: Annotated[bool, typer.Option("--generator", help="Also tune the transformer on the bot's dialogues.")] = False,
-    from_scratch: Annotated[bool, typer.Option("--from-scratch", help="Train a small transformer on the dialogues alone.")] = False,
+    generator: Annotated[
+        bool, typer.Option("--generator", help="Also tune the transformer on the bot's dialogues.")
+    ] = False,
+    from_scratch: Annotated[
+        bool, typer.Option("--from-scratch", help="Train a small transformer on the dialogues alone.")
+    ] = False,
     minutes: Annotated[float, typer.Option(min=0.01, help="The time budget for the transformer.")] = 10,
 ) -> None:
     """Build the bot."""
@@ -81,6 +96,36 @@ def chat(folder: Folder = Path()) -> None:
     terminal.chat(_assistant(folder))
 
 
+@app.command("test")
+def check(
+    folder: Folder = Path(),
+    run_actions: Annotated[
+        bool, typer.Option("--run-actions", help="Really run actions, which are otherwise pretended.")
+    ] = False,
+    min_accuracy: Annotated[float, typer.Option(min=0, max=1, help="Fail below this cross-validated accuracy.")] = 0,
+) -> None:
+    """Run the bot's conversation tests and score its topics."""
+    from bot.settings import load_settings
+    from training import assessment, report
+    from training.build import build, is_current
+
+    if not is_current(folder, load_settings(folder)):  # a broken change must fail, not test the build before it
+        build(folder, load_settings(folder))
+    found = assessment.assess(_assistant(folder), run_actions)
+    print(report.summary(found), f"The full report is {report.write_page(found, folder)}", sep="\n")
+    raise typer.Exit(int(bool(found.failures) or (found.accuracy or 0) < min_accuracy))
+
+
+@app.command("import")
+def import_project(
+    project: Annotated[Path, typer.Argument(metavar="PATH", help="A Rasa 3 project.")], folder: Folder = Path()
+) -> None:
+    """Convert a Rasa project into a bot folder."""
+    from training.rasa.convert import convert
+
+    print(convert(project, folder))
+
+
 @app.command()
 def analyze(parts: Annotated[str, typer.Option(help="Only these, as in language,entities.")] = "") -> None:
     """Analyse each line of standard input."""
@@ -91,9 +136,13 @@ def analyze(parts: Annotated[str, typer.Option(help="Only these, as in language,
 
 @app.command()
 def parse(
-    grammar: Annotated[Path | None, typer.Option(help="A grammar in NLTK's syntax; by default, the stock English one.")] = None,
+    grammar: Annotated[
+        Path | None, typer.Option(help="A grammar in NLTK's syntax; by default, the stock English one.")
+    ] = None,
     count: Annotated[bool, typer.Option("--count", help="Print the number of parses instead.")] = False,
-    trees: Annotated[int | None, typer.Option(min=1, help="The most trees to show: 10, or 2 with the stock grammar.")] = None,
+    trees: Annotated[
+        int | None, typer.Option(min=1, help="The most trees to show: 10, or 2 with the stock grammar.")
+    ] = None,
     svg: Annotated[Path | None, typer.Option(help="Also draw each tree into this folder.")] = None,
 ) -> None:
     """Parse each line of standard input."""
@@ -103,6 +152,7 @@ def parse(
 
 
 def main() -> None:
+    sys.stdout.reconfigure(encoding="utf-8")  # type: ignore[union-attr]
     try:
         app()
     except ChinwagError as error:

@@ -27,7 +27,12 @@ def parse_lines(grammar: Path | None, count: bool, most: int | None, svg: Path |
             trees = _trees(_forest(parser, line, number), most or 10) if parser else _english_trees(line, most or 2)
         except ChinwagError as error:
             raise ChinwagError(f"Line {number}: {error}") from error
-        print(*(tree.draw() if sys.stdout.isatty() else tree for tree in trees), "" if trees else "No parse.\n", sep="\n", flush=True)
+        print(
+            *(tree.draw() if sys.stdout.isatty() else tree for tree in trees),
+            "" if trees else "No parse.\n",
+            sep="\n",
+            flush=True,
+        )
         for index, tree in enumerate(trees if svg else (), 1):
             assert svg
             svg.mkdir(parents=True, exist_ok=True)
@@ -36,8 +41,16 @@ def parse_lines(grammar: Path | None, count: bool, most: int | None, svg: Path |
 
 def _forest(parser: ChartParser, line: str, number: int) -> Forest:
     known = parser.grammar.words
-    words = [part for word in line.split() for part in ([word] if word in known else [token.text for token in tokenize(word)])]
-    if unknown := [word for word in dict.fromkeys(line.split()) if word not in known and any(t.text not in known for t in tokenize(word))]:
+    words = [
+        part
+        for word in line.split()
+        for part in ([word] if word in known else [token.text for token in tokenize(word)])
+    ]
+    if unknown := [
+        word
+        for word in dict.fromkeys(line.split())
+        if word not in known and any(t.text not in known for t in tokenize(word))
+    ]:
         print(f"Line {number}: the grammar has no word {', '.join(map(repr, unknown))}.", file=sys.stderr)
     return parser.parse(words)
 

@@ -40,7 +40,9 @@ def chat(assistant: "Assistant") -> None:
                 print(f"That is longer than {limit:,} characters.", file=sys.stderr)
                 continue
             reply = runner.run(conversation.say(line))
-            extras = [f"source: {citation.file}" for citation in reply.citations] + [f"[{button}]" for button in reply.buttons]
+            extras = [f"source: {citation.file}" for citation in reply.citations] + [
+                f"[{button}]" for button in reply.buttons
+            ]
             print(f"Bot: {reply.text}", *(["     " + "  ".join(extras)] if extras else []), sep="\n", flush=True)
 
 
@@ -60,4 +62,7 @@ def analyze(parts: Sequence[str]) -> None:
                 print(analysis.tree.draw())
             for item in found[part] if isinstance(found[part], list) else [found[part]] * isinstance(found[part], dict):
                 quoted = f"{line[item['start'] : item['end']]}: " if "start" in item else ""
-                print(f"{part:10}{quoted}" + "  ".join(str(v) for k, v in item.items() if k not in ("start", "end", "text")))
+                print(
+                    f"{part:10}{quoted}"
+                    + "  ".join(str(v) for k, v in item.items() if k not in ("start", "end", "text"))
+                )

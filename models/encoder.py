@@ -95,7 +95,10 @@ class SentenceEncoder:
             return found
 
         vectors = np.zeros((len(rows), self.width), np.float32)
-        with ThreadPoolExecutor(runtime.cores()) as pool, tqdm(desc="Encoding", total=len(rows), delay=2, unit="text") as bar:
+        with (
+            ThreadPoolExecutor(runtime.cores()) as pool,
+            tqdm(desc="Encoding", total=len(rows), delay=2, unit="text") as bar,
+        ):
             for batch, found in zip(batches, pool.map(run, batches), strict=True):
                 vectors[batch] = found
                 bar.update(len(batch))

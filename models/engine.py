@@ -33,6 +33,7 @@ class Request:
     drafter: Drafter | None = None
     opening_bias: Mapping[int, float] = field(default_factory=dict)  # added to the first token's logits
     on_tokens: Callable[[list[int]], None] | None = None  # called from the engine's thread
+    attention: list[Array] = field(default_factory=list)  # filled in: over the prompt, for each token written
     result: Future[list[int]] = field(default_factory=Future)  # cancel it to cancel the request
 
 
@@ -98,22 +99,32 @@ class Engine:
             list(row.request.drafter(row.reply)[: DRAFT_BUDGET // len(rows)]) if row.request.drafter else []
             for row in rows
         ]
-        tokens = _padded([np.array([[row.reply[-1] if row.reply else PAD, *draft]]) for row, draft in zip(rows, drafts, strict=True)], 1)
+        tokens = _padded(
+            [
+                np.array([[row.reply[-1] if row.reply else PAD, *draft]])
+                for row, draft in zip(rows, drafts, strict=True)
+            ],
+            1,
+        )
         if self._stacked[0] != rows:
             prompts = _padded([np.array([row.request.prompt]) for row in rows], 1)
-            self._stacked = (list(rows), [prompts, *(_padded(parts, 2) for parts in zip(*(row.memory for row in rows), strict=True))])
+            self._stacked = (
+                list(rows),
+                [prompts, *(_padded(parts, 2) for parts in zip(*(row.memory for row in rows), strict=True))],
+            )
         cache = np.zeros((len(rows[0].cache), len(rows), *_widest([row.cache for row in rows])[1:]), np.float32)
         for index, row in enumerate(rows):
             cache[:, index, :, : len(row.reply)] = row.cache
         values = [tokens, np.array([len(row.reply) for row in rows]), *self._stacked[1], *cache]
-        logits, *parts = self._decode.run(None, dict(zip(self._inputs, values, strict=True)))
+        logits, attention, *parts = self._decode.run(None, dict(zip(self._inputs, values, strict=True)))
         fresh = np.stack(parts, axis=1)  # [B, keys and values, H, T, K]
-        for row, draft, own_logits, own_fresh in zip(rows, drafts, logits, fresh, strict=True):
+        for row, draft, own_logits, looks, own_fresh in zip(rows, drafts, logits, attention, fresh, strict=True):
             for token, bias in () if row.reply else row.request.opening_bias.items():
                 own_logits[0, token] += bias
             accepted = _accepted(own_logits, draft)
             row.cache = np.concatenate((row.cache, own_fresh[:, :, : len(accepted)]), axis=2)
             row.reply += accepted
+            row.request.attention += list(looks[: len(accepted), : len(row.request.prompt)])
             if accepted[-1] == END or len(row.reply) >= row.request.limit:
                 _settle(row.request, row.reply[: row.request.limit])
             elif row.request.on_tokens:

@@ -61,7 +61,9 @@ def is_exact(kernel: str) -> bool:
     nodes, constants = product("x", weight, "y", kernel)
     x, y = (helper.make_tensor_value_info(name, TensorProto.FLOAT, None) for name in "xy")
     opsets = [helper.make_opsetid(*opset) for opset in OPSETS]
-    model = helper.make_model(helper.make_graph(nodes, "check", [x], [y], constants), ir_version=10, opset_imports=opsets)
+    model = helper.make_model(
+        helper.make_graph(nodes, "check", [x], [y], constants), ir_version=10, opset_imports=opsets
+    )
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = 1
     session = onnxruntime.InferenceSession(model.SerializeToString(), options)

@@ -1,6 +1,7 @@
 """Multinomial naive Bayes with additive smoothing, over hashed features."""
 
 import zlib
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -65,8 +66,8 @@ class TextClassifier:
         bags: dict[str, list[int]] = {}
         for words, label in zip(documents, labels, strict=True):
             bags.setdefault(label, []).extend(hashed(words, cls.BITS))
-        counts = (np.bincount(bag, minlength=1 << cls.BITS) for bag in bags.values())
-        return cls(NaiveBayes.fit(list(bags), counts, smoothing, [labels.count(label) for label in bags]))
+        counts = (np.bincount(np.array(bag, np.intp), minlength=1 << cls.BITS) for bag in bags.values())
+        return cls(NaiveBayes.fit(list(bags), counts, smoothing, list(Counter(labels).values())))
 
     def predict(self, words: Sequence[str]) -> str:
         scores = self.model.log_likelihood(np.array(hashed(words, self.BITS), np.intp)) + self.model.log_prior

@@ -18,10 +18,10 @@ from models.errors import ChinwagError
 from models.hub import model_file
 
 os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
-import onnxruntime  # noqa: E402
+import onnxruntime
 
 Session = Any
-GRAPH_FORMAT = 2  # raise it when the networks or the export change
+GRAPH_FORMAT = 3  # raise it when the networks or the export change
 
 
 def cache_folder() -> Path:
@@ -68,7 +68,9 @@ def run_module(module: str, argument: str) -> str | None:
     """Runs one of our modules in a process of its own. Returns its error output if it fails."""
     # -P keeps a folder named `models` in the working directory from shadowing ours.
     environment = os.environ | {"PYTHONPATH": str(Path(__file__).parent.parent), "TQDM_DISABLE": "1"}
-    result = subprocess.run([sys.executable, "-P", "-m", module, argument], env=environment, capture_output=True, text=True, check=False)
+    result = subprocess.run(
+        [sys.executable, "-P", "-m", module, argument], env=environment, capture_output=True, text=True, check=False
+    )
     return (result.stderr.strip() or "it was killed, probably for lack of memory") if result.returncode else None
 
 

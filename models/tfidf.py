@@ -67,6 +67,8 @@ class TfIdf:
 
 def _folded(ids: Array, weights: Array, rows: Array | int, count: int) -> Array:
     signed = np.where(ids & SKETCH_WIDTH, weights, -weights)
-    folded = np.bincount(rows * SKETCH_WIDTH + ids % SKETCH_WIDTH, signed, count * SKETCH_WIDTH).reshape(count, SKETCH_WIDTH)
+    folded = np.bincount(rows * SKETCH_WIDTH + ids % SKETCH_WIDTH, signed, count * SKETCH_WIDTH).reshape(
+        count, SKETCH_WIDTH
+    )
     unit: Array = (folded / (np.sqrt((folded * folded).sum(axis=1, keepdims=True)) + 1e-9)).astype(np.float32)
     return unit

@@ -45,14 +45,16 @@ class Codec:
         return [self._borrow(s) if i == unknown else i for i, s in zip(ids, surfaces, strict=True)]
 
     def decode(self, ids: Sequence[int]) -> str:
+        return self.spell(ids).strip()
+
+    def spell(self, ids: Sequence[int]) -> str:
+        """With the space that a first word carries."""
         lent = {index: surface for surface, index in self._borrowed.items()}
         text = "".join(
-            self._pieces.id_to_piece(i) if i < self._size else lent.get(i, "")
-            for i in ids
-            if i not in (PAD, END)
+            self._pieces.id_to_piece(i) if i < self._size else lent.get(i, "") for i in ids if i not in (PAD, END)
         )
         originals = {ord(disguise): char for char, disguise in self._disguises.items()}
-        return text.replace("▁", " ").translate(originals).strip()
+        return text.replace("▁", " ").translate(originals)
 
     def _borrow(self, surface: str) -> int:
         if surface not in self._borrowed and len(self._borrowed) < SPARE_IDS:

@@ -7,7 +7,7 @@ import threading
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
-from typing import Any, Generic, TypeVar
+from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
 from models.encoder import MAX_PIECES, Encoded, sentence_encoder
 from nlu.language import LanguageIdentifier
@@ -24,7 +24,7 @@ T = TypeVar("T")
 PARTS = ("language", "intent", "entities", "sentiment", "senses", "parse")
 
 
-class lazy(Generic[T]):  # noqa: N801
+class lazy(Generic[T]):
     """functools.cached_property, without the lock that Python 3.11 shares between all instances."""
 
     def __init__(self, compute: Callable[[Any], T]) -> None:
@@ -33,6 +33,10 @@ class lazy(Generic[T]):  # noqa: N801
     def __get__(self, instance: object, owner: type) -> T:
         value = instance.__dict__[self._compute.__name__] = self._compute(instance)
         return value
+
+    if TYPE_CHECKING:  # assigning replaces the computed value
+
+        def __set__(self, instance: object, value: T) -> None: ...
 
 
 def _once(load: Callable[[], T]) -> Callable[[], T]:
@@ -86,7 +90,11 @@ class Analysis:
     @lazy
     def names(self) -> list[Entity]:
         found = (_moved(name, offset) for offset, encoded in self._windows for name in name_tagger()(encoded))
-        return [name for name in found if not any(v.start < name.end and name.start < v.end for v in self.values if v.label != "number")]
+        return [
+            name
+            for name in found
+            if not any(v.start < name.end and name.start < v.end for v in self.values if v.label != "number")
+        ]
 
     @lazy
     def entities(self) -> list[Entity]:
@@ -113,7 +121,9 @@ class Analysis:
         """The one encoding, or several with their offsets if the text is too long for one."""
         if len(self.encoded.offsets) < MAX_PIECES:
             return [(0, self.encoded)]
-        return [(run[0].start, sentence_encoder().encode(self.text[run[0].start : run[-1].end])) for run in _runs(self.text)]
+        return [
+            (run[0].start, sentence_encoder().encode(self.text[run[0].start : run[-1].end])) for run in _runs(self.text)
+        ]
 
     def is_everyday_word(self, span: Span) -> bool:
         """Whether the encoder's vocabulary has it whole, which a typo seldom is."""

@@ -137,7 +137,9 @@ class ChartParser:
                 what, start, _ = node
                 wanted = expected[start]
                 if isinstance(what, str):
-                    agenda += [((longer, first, end), (before, node)) for longer, first, before in waiting[start].get(what, ())]
+                    agenda += [
+                        ((longer, first, end), (before, node)) for longer, first, before in waiting[start].get(what, ())
+                    ]
                     for longer, before in self._openers.get(what, ()):
                         if not wanted.isdisjoint(longer.parents):
                             agenda.append(((longer, start, end), (before, node)))

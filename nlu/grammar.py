@@ -41,7 +41,9 @@ class Grammar:
         self.start, self.root = start, Prefix()
         self.nonterminals = {rule.parent for rule in rules}
         self.nullable: set[str] = set()
-        while more := {r.parent for r in rules if r.parent not in self.nullable and self.nullable.issuperset(r.children)}:
+        while more := {
+            r.parent for r in rules if r.parent not in self.nullable and self.nullable.issuperset(r.children)
+        }:
             self.nullable |= more
         self.words = {child[1:] for rule in rules for child in rule.children if child[0] == "'"}
         self.left_corners: dict[str, set[str]] = defaultdict(set)
@@ -104,7 +106,11 @@ def _alternatives(parent: str, text: str, line: int, name: str, fold_case: bool)
     for part in _PART.finditer(text):
         symbol, double, single, weight, bar, stray = part.groups()
         if stray:
-            cause = "this quote is never closed" if stray in "'\"" else f"unexpected {stray!r}; put words in straight quotes"
+            cause = (
+                "this quote is never closed"
+                if stray in "'\""
+                else f"unexpected {stray!r}; put words in straight quotes"
+            )
             raise ChinwagError(f"{name}, line {line}: {cause}.")
         if bar:
             yield Rule(parent, tuple(children), probability, line)
@@ -125,4 +131,6 @@ def _check_probabilities(rules: Iterable[Rule], name: str) -> None:
     if any(rule.probability is not None for own in by_parent.values() for rule in own):
         for parent, own in by_parent.items():
             if abs((total := sum(rule.probability or 0 for rule in own)) - 1) > 0.01:
-                raise ChinwagError(f"{name}, line {own[0].line}: the probabilities of {parent} add up to {total:g}, not 1.")
+                raise ChinwagError(
+                    f"{name}, line {own[0].line}: the probabilities of {parent} add up to {total:g}, not 1."
+                )

@@ -14,6 +14,7 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from models.calibration import stock_calibrator
+from models.clusters import Clusters
 from models.tfidf import TfIdf, term_ids
 from models.weights import Array
 from nlu.tokens import stem, stems, words
@@ -49,21 +50,31 @@ class TopicMatcher:
     vectors: Array  # [examples, sentence vector then TF-IDF sketch]
     topics: Array  # of each example
     lexicon: TfIdf
+    clusters: Clusters  # the examples are in their order
 
     @classmethod
     def fit(cls, texts: Sequence[str], sentence_vectors: Array, topics: Sequence[int]) -> Self:
         lexicon = TfIdf.fit([terms(text) for text in texts])
-        return cls(_joined(sentence_vectors, lexicon.sketches()), np.array(topics, np.int32), lexicon)
+        vectors = _joined(sentence_vectors, lexicon.sketches())
+        clusters, order = Clusters.fit(vectors)
+        return cls(vectors[order], np.array(topics, np.int32)[order], lexicon, clusters)
 
     @functools.cached_property
     def _sizes(self) -> Array:
         return np.bincount(self.topics)
 
+    @functools.cached_property
+    def _outside_odds(self) -> float:
+        """Scales the chance of being out of scope: with many examples of each topic, users stray less often."""
+        return float(np.interp(len(self.topics) / len(self._sizes), (12, 80), (1.4, 0.25)))
+
     def __call__(self, text: str, sentence_vector: Array) -> Match:
         if not len(self.topics) or not words(text):
             return NO_MATCH
         topics, scores, evidence = self.weigh(text, sentence_vector)
-        right, confused, _ = stock_calibrator("topics")(evidence)
+        right, confused, outside = stock_calibrator("topics")(evidence)
+        total = right + confused + outside * self._outside_odds
+        right, confused = right / total, confused / total
         closeness = float(evidence[0])
         if closeness > 0.995 and evidence[1] > 0.1:  # one of the author's own examples
             right, confused = 1.0, 0.0
@@ -72,9 +83,8 @@ class TopicMatcher:
     def weigh(self, text: str, sentence_vector: Array) -> tuple[list[int], list[float], Array]:
         """The best topics, their scores, and the evidence that calibration reads."""
         query = _joined(sentence_vector, self.lexicon.sketch(terms(text)))
-        similarity = self.vectors @ query
-        near = np.argpartition(similarity, -min(NEIGHBOURS, len(similarity)))[-NEIGHBOURS:]
-        vectors, similarity, own = self.vectors[near], similarity[near], self.topics[near]
+        near, similarity = self.clusters.nearest(self.vectors, query, NEIGHBOURS)
+        vectors, own = self.vectors[near], self.topics[near]
         gram = vectors @ vectors.T
         affinity = np.exp(SHARPNESS * (similarity - 1))
         votes = np.linalg.solve(np.exp(SHARPNESS * (gram - 1)) + RIDGE * np.eye(len(near), dtype=np.float32), affinity)
@@ -107,4 +117,6 @@ class TopicMatcher:
 
 
 def _joined(sentence_vectors: Array, sketches: Array) -> Array:
-    return np.concatenate((sentence_vectors * math.sqrt(1 - LEXICAL_SHARE), sketches * math.sqrt(LEXICAL_SHARE)), axis=-1)
+    return np.concatenate(
+        (sentence_vectors * math.sqrt(1 - LEXICAL_SHARE), sketches * math.sqrt(LEXICAL_SHARE)), axis=-1
+    )

@@ -20,7 +20,9 @@ _MAX_CHARACTERS = 600
 _HASHES = np.triu(np.random.RandomState(0).randint(1, 1 << 31, (_LONGEST, _LONGEST)) * 2 + 1).astype(np.uint32)
 _SHIFT = np.uint32(32 - BITS)
 _ADDRESS = re.compile(r"\S*(?:@|://|www\.)\S*")
-_NOT_LETTERS = re.compile(r"[\x00-&(-@\[-`{-\xbf\u2000-\u200b\u200d-\u2bff\u3000-\u3004\ufe0f\uff01-\uff20\U0001f000-\U0001faff]")
+_NOT_LETTERS = re.compile(
+    r"[\x00-&(-@\[-`{-\xbf\u2000-\u200b\u200d-\u2bff\u3000-\u3004\ufe0f\uff01-\uff20\U0001f000-\U0001faff]"
+)
 _EVERYWHERE = frozenset("ok okay k kk lol haha hahaha hehe hm hmm hmmm xd x xx".split())
 
 

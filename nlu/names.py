@@ -30,13 +30,17 @@ class NameTagger:
         if not spans:
             return []
         found: list[tuple[int, int, str]] = []
-        for (start, end), tag in zip(spans, _best_path(pooling(encoded.offsets, spans) @ self._head(encoded)), strict=True):
+        for (start, end), tag in zip(
+            spans, _best_path(pooling(encoded.offsets, spans) @ self._head(encoded)), strict=True
+        ):
             if tag[0] == "B":
                 found.append((start, end, tag[2:]))
             elif tag[0] == "I":
                 found[-1] = (found[-1][0], end, tag[2:])
         named = ((start, end, encoded.text[start:end], label) for start, end, label in found)
-        return [Entity(start, end, text, label, text) for start, end, text, label in named if any(map(str.isalpha, text))]
+        return [
+            Entity(start, end, text, label, text) for start, end, text, label in named if any(map(str.isalpha, text))
+        ]
 
 
 def _best_path(scores: weights.Array) -> list[str]:

@@ -31,7 +31,7 @@ class Plain:
         self.original = original
         pieces = [_Piece(*match.span(), match[0].lower().replace("’", "'")) for match in _PIECE.finditer(original)]
         words = [piece for piece in pieces if not piece.spelling.isspace()]
-        numbers = find_numbers(words, language if language in _NUMBER_LANGUAGES else "en", 0)  # type: ignore[arg-type]
+        numbers = find_numbers(words, language if language in _NUMBER_LANGUAGES else "en", 0)
         merged = {words[n.start].start: _Piece(words[n.start].start, words[n.end - 1].end, n.text) for n in numbers}
         self._pieces: list[_Piece] = []  # for each character of the new text, the piece that it came from
         spellings, covered = [], 0

@@ -55,7 +55,9 @@ _PATTERNS = [
 ]
 
 
-def find_values(text: str, now: datetime, region: str = "US", language: str = "en", glossary: Mapping[str, str] | None = None) -> list[Entity]:
+def find_values(
+    text: str, now: datetime, region: str = "US", language: str = "en", glossary: Mapping[str, str] | None = None
+) -> list[Entity]:
     """`now` is in the bot's time zone. `region` says how to read 03/04 and a phone number with no prefix."""
     taken = bytearray(len(text))
     found = []
@@ -86,7 +88,7 @@ def _candidates(text: str, now: datetime, region: str, month_first: bool, plain:
             if readings:
                 if month_first and re.fullmatch(r"\d\d?[/.-][\d/.-]+", match[0]) and label == "date":
                     month = int(re.split(r"\D", match[0])[0])
-                    readings.sort(key=lambda day: int(str(day)[5:7]) != month)
+                    readings = sorted(readings, key=lambda day: int(str(day)[5:7]) != month)
                 start, end = plain.span(*match.span())
                 yield Entity(start, end, text[start:end], label, readings[0], _unit(label, match), tuple(readings[1:]))
 

@@ -1,7 +1,7 @@
 """Dates, times and durations. The patterns find them in `Plain` text; dateutil does the calendar."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from datetime import date, datetime, time, timedelta
 
@@ -10,7 +10,7 @@ from dateutil.relativedelta import relativedelta, weekday
 
 from nlu.types import Value
 
-Readings = list[Value]  # likeliest first; none if the text turns out to be no value
+Readings = Sequence[Value]  # likeliest first; none if the text turns out to be no value
 Reader = Callable[[re.Match[str], datetime], Readings]
 
 _NAMES = parser.parserinfo()
@@ -19,7 +19,17 @@ _WEEKDAY = r"(?:(?:mon|tues|wednes|thurs|fri|satur|sun)day|mon|tues?|weds?|thu|t
 _DAY = r"\d{1,2}(?:st|nd|rd|th)?"
 _YEAR = r"(?:,? (?P<year>(?:19|20)\d\d)\b)?"
 _ON_WEEKDAY = rf"(?:{_WEEKDAY},? )?"
-_SECONDS = {"sec": 1, "min": 60, "h": 3600, "day": 86400, "night": 86400, "week": 604800, "fortnight": 1209600, "month": 2592000, "year": 31536000}
+_SECONDS = {
+    "sec": 1,
+    "min": 60,
+    "h": 3600,
+    "day": 86400,
+    "night": 86400,
+    "week": 604800,
+    "fortnight": 1209600,
+    "month": 2592000,
+    "year": 31536000,
+}
 _AMOUNT = re.compile(
     r"(?P<count>\d+(?:\.\d+)?|half an?|(?:a )?quarter of an|a couple of|an?(?= (?!sec)))(?P<half> and a half)?[ -]?"
     r"(?P<unit>sec(?:ond)?s?|min(?:ute)?s?|h(?:ours?|rs?)?|days?|nights?|weeks?|fortnights?|months?|years?)\b(?P<more> and a half)?"
@@ -52,13 +62,17 @@ def _numeric_date(match: re.Match[str], now: datetime) -> Readings:
     found: list[Readings] = []
     for day, month in dict.fromkeys([(first, second), (second, first)]):
         with suppress(ValueError):
-            found.append([date(_NAMES.convertyear(year[0]), month, day).isoformat()] if year else _next_or_last(now, month, day))
+            found.append(
+                [date(_NAMES.convertyear(year[0]), month, day).isoformat()] if year else _next_or_last(now, month, day)
+            )
     return [readings[rank] for rank in (0, 1) for readings in found if rank < len(readings)]
 
 
 def _day_of_month(match: re.Match[str], now: datetime) -> Readings:
     day, which = int(match["day"]), match["which"]
-    months = [now.date() + relativedelta(months=ahead, day=day) for ahead in {"this": [0], "next": [1]}.get(which, [0, 1, 2])]
+    months = [
+        now.date() + relativedelta(months=ahead, day=day) for ahead in {"this": [0], "next": [1]}.get(which, [0, 1, 2])
+    ]
     return [d.isoformat() for d in months if d.day == day and (which or d >= now.date())][:1]
 
 
@@ -77,7 +91,9 @@ def _weekday(match: re.Match[str], now: datetime) -> Readings:
 
 def _near_day(match: re.Match[str], now: datetime) -> Readings:
     word = match[0]
-    ahead = (1 if re.search("tomm?or|tmr", word) else -1 if re.search("yesterday|last", word) else 0) * (1 + ("day " in word))
+    ahead = (1 if re.search("tomm?or|tmr", word) else -1 if re.search("yesterday|last", word) else 0) * (
+        1 + ("day " in word)
+    )
     return [(now.date() + timedelta(ahead)).isoformat()]
 
 
@@ -85,7 +101,15 @@ def _seconds(text: str) -> float:
     total = 0.0
     for part in _AMOUNT.finditer(text):
         words = part["count"]
-        count = float(words) if words[0].isdigit() else 0.5 if "half" in words else 0.25 if "quarter" in words else 1 + ("couple" in words)
+        count = (
+            float(words)
+            if words[0].isdigit()
+            else 0.5
+            if "half" in words
+            else 0.25
+            if "quarter" in words
+            else 1 + ("couple" in words)
+        )
         unit = next(size for name, size in _SECONDS.items() if part["unit"].startswith(name))
         total += (count + 0.5 * bool(part["half"] or part["more"])) * unit
     return total
@@ -120,12 +144,18 @@ def _clock(match: re.Match[str], now: datetime) -> Readings:
     else:
         time(hour, minute)  # raises for 25:70
     part = found.get("part")
-    if not (part or found.get("half")) and (nearby := re.search(r"(?<!good )(?:morning|afternoon|evening|night\b)", match.string)):
+    if not (part or found.get("half")) and (
+        nearby := re.search(r"(?<!good )(?:morning|afternoon|evening|night\b)", match.string)
+    ):
         part = nearby[0]
     if hour > 12 or found["hour"].startswith("0"):
         hours = [hour]
     elif part or found.get("half"):
-        late = found.get("half") == "p" if found.get("half") else part != "morning" and not (part == "night" and hour % 12 < 5)
+        late = (
+            found.get("half") == "p"
+            if found.get("half")
+            else part != "morning" and not (part == "night" and hour % 12 < 5)
+        )
         hours = [hour % 12 + 12 * late]
     else:
         hours = sorted((hour % 12, hour % 12 + 12), reverse=hour < 8 or hour == 12)
@@ -151,7 +181,7 @@ PATTERNS: list[tuple[str, str, Reader]] = [
     ("time", _RELATIVE, _relative_time),
     ("time", rf"(?:a )?(?P<offset>half|quarter|\d\d?(?= (?:minutes |past))) (?:minutes )?(?:(?P<way>past|to) )?(?P<hour>1[0-2]|[1-9]){_PERIOD}?", _clock),
     ("time", rf"(?P<hour>\d\d?)(?:[:.h ](?P<minute>\d\d))?(?: o['\" ]?clock)?{_PERIOD}(?<!\d night)", _clock),
-    ("time", rf"(?P<hour>\d\d?)(?:[:h](?P<minute>\d\d)(?::\d\d)?| o['\" ]?clock)", _clock),
+    ("time", r"(?P<hour>\d\d?)(?:[:h](?P<minute>\d\d)(?::\d\d)?| o['\" ]?clock)", _clock),
     ("time", r"(?:12 )?(?:noon|midday|midnight)", _noon),
     ("duration", _LENGTH, _duration),
     ("time", rf"(?:(?<=\bat )|(?<=\baround )|(?<=\buntil )|(?<=\btill )|(?<=morning )|(?<=afternoon )|(?<=evening ))(?P<hour>\d\d?)(?:[. ](?P<minute>\d\d))?(?:ish)?\b{_COUNTED}", _clock),

@@ -1,6 +1,7 @@
 """Builds a bot folder into `.chinwag/`, reusing whatever the last build worked out."""
 
 import hashlib
+import shutil
 import sys
 from collections.abc import Sequence
 from pathlib import Path
@@ -11,7 +12,7 @@ from pydantic import TypeAdapter
 
 from bot import builtin
 from bot.content import Exchange
-from bot.knowledge import BUILD_FORMAT, Knowledge, build_path
+from bot.knowledge import BUILD, BUILD_FORMAT, Knowledge, build_path
 from bot.settings import Settings, load_settings
 from models import weights
 from models.encoder import STOCK_ENCODER, sentence_encoder
@@ -27,7 +28,9 @@ def fingerprint(folder: Path, settings: Settings) -> str:
     digest = hashlib.sha256(f"{BUILD_FORMAT} {STOCK_ENCODER}".encode())
     for path in [*content_files(root), *root.glob("actions.py"), *sorted(builtin.FOLDER.rglob("*.toml"))]:
         with path.open("rb") as file:
-            digest.update("/".join(path.parts[-2:]).encode(errors="replace") + hashlib.file_digest(file, "sha256").digest())
+            digest.update(
+                "/".join(path.parts[-2:]).encode(errors="replace") + hashlib.file_digest(file, "sha256").digest()
+            )
     return digest.hexdigest()
 
 
@@ -72,8 +75,13 @@ def build(folder: Path, settings: Settings) -> tuple[Knowledge, list[str]]:
         work.mkdir(exist_ok=True)
         with FileLock(work / "lock"):
             stamp = fingerprint(folder, settings)
-            reader, vectors = FolderReader(folder / settings.content.dir, exchanges_of), VectorCache(work / "vectors.safetensors")
+            reader, vectors = (
+                FolderReader(folder / settings.content.dir, exchanges_of),
+                VectorCache(work / "vectors.safetensors"),
+            )
             knowledge = Knowledge.fit(reader.read(), vectors, stamp)
+            if build_path(folder).exists() and not _has_fingerprint(folder, stamp):
+                shutil.copyfile(build_path(folder), previous_build_path(folder))
             knowledge.save(build_path(folder))
             vectors.save()
             for stale in set(work.glob("masked-*")) - masked:
@@ -83,11 +91,19 @@ def build(folder: Path, settings: Settings) -> tuple[Knowledge, list[str]]:
     return knowledge, reader.notes
 
 
-def is_current(folder: Path, settings: Settings) -> bool:
+def previous_build_path(folder: Path) -> Path:
+    return build_path(folder).with_stem("previous")
+
+
+def _has_fingerprint(folder: Path, stamp: str) -> bool:
     try:
-        return bool(weights.details(build_path(folder), "build")["fingerprint"] == fingerprint(folder, settings))
-    except (ChinwagError, OSError):
+        return bool(weights.details(build_path(folder), BUILD)["fingerprint"] == stamp)
+    except ChinwagError:
         return False
+
+
+def is_current(folder: Path, settings: Settings) -> bool:
+    return _has_fingerprint(folder, fingerprint(folder, settings))
 
 
 def current_build(folder: Path, settings: Settings) -> Knowledge:

@@ -49,7 +49,9 @@ def batched(items: Sequence[T], length: Callable[[T], int], tokens: int, seed: i
     return batches
 
 
-def fit(network: nn.Module, batches: Sequence[T], loss_of: Callable[[T], Tensor], schedule: Schedule, label: str) -> None:
+def fit(
+    network: nn.Module, batches: Sequence[T], loss_of: Callable[[T], Tensor], schedule: Schedule, label: str
+) -> None:
     """Trains the unfrozen parameters. After an interrupt, the same call carries on."""
     trained = {name: p for name, p in network.named_parameters() if p.requires_grad}
     optimizer = torch.optim.AdamW(trained.values(), betas=(0.9, 0.98), fused=True)

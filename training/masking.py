@@ -18,10 +18,14 @@ _PATTERNS = {
     "number": r"#\s?\w*\d[\w-]*|\b(?=[\w-]*\d)(?=[\w-]*[a-z])(?!\d+-?[a-z]+\b|covid)[a-z\d][\w-]{4,}\b|(?<![$£€.,\d])\b\d{5,}\b"
     r"|(?:(?<=order )|(?<=number )|(?<=reference )|(?<=booking )|(?<=account )|(?<=ticket )|(?<=invoice ))(?:is |no\.? )?\d{3,}[\d-]*",
 }
-_INTRODUCED = re.compile(r"(?i:\b(?:my name is|name's|under the name|surname is)) ([^\W\d]+(?: (?!and\b|I\b)[A-Z]\w+)?)")
+_INTRODUCED = re.compile(
+    r"(?i:\b(?:my name is|name's|under the name|surname is)) ([^\W\d]+(?: (?!and\b|I\b)[A-Z]\w+)?)"
+)
 _LIVES = re.compile(r"(?i)\b(?:live (?:in|at|on)|address is|deliver(?:ed)? to|ship(?:ped)? to) $")
 _MASK = re.compile(r"\[(?:name|email|phone|card|address|number)\]")
-_VOCATIVE = re.compile(r"(?:,|(?<=^Hi)|(?<=^Hello)|(?<=^Thanks)|(?<=^Dear)|(?<=^Thank you)|(?<=^Sorry)) (?:M[rs]s?\.? )?\[name\](?=[,.!?]|$)")
+_VOCATIVE = re.compile(
+    r"(?:,|(?<=^Hi)|(?<=^Hello)|(?<=^Thanks)|(?<=^Dear)|(?<=^Thank you)|(?<=^Sorry)) (?:M[rs]s?\.? )?\[name\](?=[,.!?]|$)"
+)
 # True of one customer's case at one moment, and of nobody else's.
 _DONE = re.compile(
     r"(?i)\b(?:i|we)(?:['’]ve| have| just| already| now| successfully)* (?:\w+ed(?<!need)|sent|made|put|set|found|paid|bought|got)\b|\b(?:i|we)(?:['’]ll| will) \w+"
@@ -45,11 +49,20 @@ def _details(text: str, role: str) -> Iterator[tuple[str, str]]:
 
 def masked(dialogue: Dialogue) -> Dialogue:
     """A detail that is recognised anywhere in a conversation is masked all through it."""
-    details = {text.lower(): kind for role, said in dialogue for text, kind in _details(said, role) if text.lower() not in FUNCTION_WORDS - {"may", "will"}}
+    details = {
+        text.lower(): kind
+        for role, said in dialogue
+        for text, kind in _details(said, role)
+        if text.lower() not in FUNCTION_WORDS - {"may", "will"}
+    }
     if not details:
         return dialogue
-    pattern = re.compile("|".join(rf"(?<!\w){re.escape(text)}(?!\w)" for text in sorted(details, key=len, reverse=True)), re.IGNORECASE)
-    return [(role, pattern.sub(lambda found: f"[{details.get(found[0].lower(), 'name')}]", said)) for role, said in dialogue]
+    pattern = re.compile(
+        "|".join(rf"(?<!\w){re.escape(text)}(?!\w)" for text in sorted(details, key=len, reverse=True)), re.IGNORECASE
+    )
+    return [
+        (role, pattern.sub(lambda found: f"[{details.get(found[0].lower(), 'name')}]", said)) for role, said in dialogue
+    ]
 
 
 def exchanges(dialogue: Dialogue) -> Iterator[Exchange]:

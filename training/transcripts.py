@@ -2,15 +2,16 @@
 
 import re
 import shlex
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 
+from bot.actions import Outcome
 from bot.conversation import Conversation
 from bot.state import Reply
 from models.errors import ChinwagError
 
-_LINE = re.compile(r"(?i)\s*(user|bot|not|check|now)\s*:\s*(.*)")
+_LINE = re.compile(r"(?i)\s*(user|bot|not|check|now|action)\s*:\s*(.*)")
 _FIELDS = ("source", "writer", "skill", "asking")
 
 
@@ -29,21 +30,30 @@ def read_transcripts(text: str, file: str) -> list[Transcript]:
             found.append(Transcript(file, line.strip("# \t")))
         elif parsed := _LINE.match(line):
             kind, said = parsed[1].lower(), parsed[2].strip()
-            if kind not in ("user", "now") and not any(before == "user" for _, before, _ in found[-1].lines):
+            if kind not in ("user", "now", "action") and not any(before == "user" for _, before, _ in found[-1].lines):
                 raise ChinwagError(f"{file}, line {number}: put a `User:` line before this one.")
+            read, example = _READERS.get(kind, (str, ""))
             try:
-                _ = _checks(said) if kind == "check" else datetime.fromisoformat(said) if kind == "now" else None
+                read(said)
             except ValueError as error:
-                example = "Check: source=faq people=4" if kind == "check" else "Now: 2027-03-01 14:00"
                 raise ChinwagError(f"{file}, line {number}: write it like `{example}`.") from error
             found[-1].lines.append((number, kind, said))
         elif line.strip():
-            raise ChinwagError(f"{file}, line {number}: start the line with User:, Bot:, Not:, Check: or Now:, or # for a title.")
+            raise ChinwagError(
+                f"{file}, line {number}: start the line with User:, Bot:, Not:, Check:, Now: or Action:, or # for a title."
+            )
     return [transcript for transcript in found if transcript.lines]
 
 
 def _checks(text: str) -> dict[str, str]:
     return dict(pair.split("=", 1) for pair in shlex.split(text))
+
+
+_READERS: dict[str, tuple[Callable[[str], object], str]] = {
+    "check": (_checks, "Check: source=faq people=4"),
+    "now": (datetime.fromisoformat, "Now: 2027-03-01 14:00"),
+    "action": (Outcome.model_validate_json, 'Action: {"text": "Done."}'),
+}
 
 
 def _objections(kind: str, expected: str, reply: Reply) -> Iterator[str]:
@@ -52,7 +62,9 @@ def _objections(kind: str, expected: str, reply: Reply) -> Iterator[str]:
         yield f"expected {'no ' * contained}“{expected}”"
     for key, wanted in _checks(expected).items() if kind == "check" else ():
         value = getattr(reply, key) or "-" if key in _FIELDS else reply.slots.get(key, "-")
-        actual = {None: "any", True: "yes", False: "no"}[value] if value is None or isinstance(value, bool) else str(value)
+        actual = (
+            {None: "any", True: "yes", False: "no"}[value] if value is None or isinstance(value, bool) else str(value)
+        )
         if actual != wanted:
             yield f"expected {key}={wanted}, not {actual}"
 
@@ -62,9 +74,14 @@ async def first_failure(transcript: Transcript, conversation: Conversation) -> s
     for number, kind, text in transcript.lines:
         if kind == "now":
             moment = datetime.fromisoformat(text)
-            conversation.clock = (moment if moment.tzinfo else moment.replace(tzinfo=conversation.assistant.timezone).astimezone(UTC)).astimezone
+            conversation.clock = (
+                moment if moment.tzinfo else moment.replace(tzinfo=conversation.assistant.timezone).astimezone(UTC)
+            ).astimezone
+        elif kind == "action":
+            conversation.pretended = conversation.pretended and Outcome.model_validate_json(text)
         elif kind == "user":
             said, reply = text, await conversation.say(text)
+            conversation.pretended = conversation.pretended and Outcome()
         elif objections := list(_objections(kind, text, reply)):
             return f"{transcript.file}, line {number}: {'; '.join(objections)}. To “{said}” the bot said “{reply.text}”"
     return None

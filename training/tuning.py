@@ -16,36 +16,39 @@ from safetensors.torch import save_file
 from bot.content import Exchange
 from bot.prompts import chat_prompt
 from bot.writing.generators import stock_adapters, tuned
+from models.encoder import sentence_encoder
 from models.errors import ChinwagError
 from models.hub import model_file
 from models.networks import lora
-from models.networks.seq2seq import Config, Seq2Seq, load_pretrained
+from models.networks.seq2seq import FORMAT, Config, Seq2Seq, load_pretrained
 from models.vocabulary import SPARE_IDS, Vocabulary
 from nlu.analysis import sentiment_classifier
-from models.encoder import sentence_encoder
 from training import loop, seq2seq
 from training.recipes import written_answers
 from training.seq2seq import Example
 
 FEWEST_EXCHANGES = 10
-FORMAT = 1  # of a model trained from scratch
 
 
-def _example(exchange: Exchange) -> Example:
+def example_of(exchange: Exchange) -> Example:
     mood = sentiment_classifier()(sentence_encoder().encode(exchange.message)).label
     return Example(chat_prompt(exchange.message, exchange.history, mood=mood), exchange.reply)
 
 
 def _split(exchanges: Sequence[Exchange]) -> tuple[list[Example], list[Example]]:
     """Training and held-out examples. A prompt's hash decides, so what one run held out the next does too."""
-    examples = sorted({_example(exchange) for exchange in exchanges}, key=lambda e: hashlib.sha256(e.prompt.encode()).digest())
+    examples = sorted(
+        {example_of(exchange) for exchange in exchanges}, key=lambda e: hashlib.sha256(e.prompt.encode()).digest()
+    )
     if len(examples) < FEWEST_EXCHANGES:
-        raise ChinwagError(f"Tuning needs at least {FEWEST_EXCHANGES} different exchanges in dialogues/; there are {len(examples)}.")
+        raise ChinwagError(
+            f"Tuning needs at least {FEWEST_EXCHANGES} different exchanges in dialogues/; there are {len(examples)}."
+        )
     held = max(2, sum(hashlib.sha256(e.prompt.encode()).digest()[0] < 26 for e in examples))
     return examples[held:], examples[: min(held, 200)]
 
 
-def _load(model: str, own: Path | None) -> tuple[Seq2Seq, Vocabulary]:
+def load_generator(model: str, own: Path | None) -> tuple[Seq2Seq, Vocabulary]:
     model = str(own) if own and own.is_dir() else model
     network = load_pretrained(model)
     for adapter in stock_adapters(model) + ([own] if own and own.is_file() else []):
@@ -72,7 +75,9 @@ def _fresh(train: list[Example], folder: Path) -> tuple[Seq2Seq, Vocabulary]:
             pad_id=0, eos_id=1, unk_id=2, bos_id=-1, minloglevel=2, num_threads=1,
         )  # fmt: skip
     vocabulary = Vocabulary(folder / "spiece.model")
-    config = Config(vocabulary.size + SPARE_IDS, d_model=192, d_kv=32, d_ff=384, num_heads=6, num_layers=2, num_decoder_layers=2)
+    config = Config(
+        vocabulary.size + SPARE_IDS, d_model=192, d_kv=32, d_ff=384, num_heads=6, num_layers=2, num_decoder_layers=2
+    )
     (folder / "config.json").write_text(json.dumps({"model_type": "chinwag", "format": FORMAT, **asdict(config)}))
     return Seq2Seq(config), vocabulary
 
@@ -86,19 +91,26 @@ def teach(folder: Path, model: str, exchanges: Sequence[Exchange], minutes: floa
     # Asking for a model from scratch is choosing to do without the pretrained one, so they do not compete.
     to_beat = None
     if previous and previous.is_dir() == from_scratch:
-        network, vocabulary = _load(model, previous)
+        network, vocabulary = load_generator(model, previous)
         to_beat = _assess(f"Before ({previous.name})", seq2seq.prepare(network), vocabulary, held_out)
     torch.manual_seed(0)
     with tempfile.TemporaryDirectory(dir=adapters, prefix=".") as scratch:
-        network, vocabulary = _fresh(train, Path(scratch)) if from_scratch else _load(model, None)
+        network, vocabulary = _fresh(train, Path(scratch)) if from_scratch else load_generator(model, None)
         if not from_scratch:
             lora.attach(network, rank=8, encoder_layers=0)
-            train += written_answers.examples(random.Random(0), len(train) // 8)  # so that it goes on answering from passages
+            train += written_answers.examples(
+                random.Random(0), len(train) // 8
+            )  # so that it goes on answering from passages
         seq2seq.prepare(network)
         to_beat = to_beat or _assess("Before", network, vocabulary, held_out)
         schedule = loop.Schedule(2e-3 if from_scratch else 7e-4, minutes, checkpoint)
         try:
-            seq2seq.fit(network, seq2seq.encode(train, vocabulary), 12 if from_scratch else max(2, min(12, 600 // len(train))), schedule)
+            seq2seq.fit(
+                network,
+                seq2seq.encode(train, vocabulary),
+                12 if from_scratch else max(2, min(12, 600 // len(train))),
+                schedule,
+            )
         except KeyboardInterrupt:
             raise ChinwagError("Interrupted. Run the same command to carry on from here.") from None
         if not _assess("After", network, vocabulary, held_out) < to_beat:
@@ -106,7 +118,9 @@ def teach(folder: Path, model: str, exchanges: Sequence[Exchange], minutes: floa
             return
         target = adapters / f"{int(previous.stem) + 1 if previous else 1:04}"
         if from_scratch:
-            save_file({name: value.cpu() for name, value in network.state_dict().items()}, Path(scratch) / "model.safetensors")
+            save_file(
+                {name: value.cpu() for name, value in network.state_dict().items()}, Path(scratch) / "model.safetensors"
+            )
             shutil.copytree(scratch, adapters / f".{target.name}", dirs_exist_ok=True).rename(target)
         else:
             lora.save(network, target := target.with_suffix(".safetensors"), model)

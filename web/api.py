@@ -68,7 +68,11 @@ async def analyze(request: Request) -> JSONResponse:
     service.check_length(asked.text)
     # A long text's parse would hold up the turns that share the understanding threads.
     pool = UNDERSTANDING if len(asked.text) < 300 else None
-    return JSONResponse(await asyncio.get_running_loop().run_in_executor(pool, lambda: service.assistant.analyze(asked.text).to_json(asked.parts)))
+    return JSONResponse(
+        await asyncio.get_running_loop().run_in_executor(
+            pool, lambda: service.assistant.analyze(asked.text).to_json(asked.parts)
+        )
+    )
 
 
 @router.post("/v1/suggest")

@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+import secrets
 import threading
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
@@ -17,7 +18,7 @@ from bot.events import Refusal
 from bot.service import Service
 from models import runtime
 from models.errors import ChinwagError
-from web import api, operator, rasa
+from web import api, operator, rasa, studio
 from web.guard import Guard, refusal_response
 from web.limits import Limits
 from web.reloading import Reloader
@@ -42,19 +43,24 @@ def create_app(service: Service, host: str) -> FastAPI:
     @asynccontextmanager
     async def lifespan(app: FastAPI) -> AsyncIterator[None]:
         threading.Thread(target=load_models, args=[app], name="loading", daemon=True).start()
-        watching = asyncio.create_task(Reloader(service).watch())
+        watching = asyncio.create_task(app.state.reloader.watch())
         yield
         watching.cancel()
 
     app = FastAPI(lifespan=lifespan, docs_url=None, redoc_url=None, openapi_url=None)
     app.state.service, app.state.limits, app.state.models = service, Limits(service), "loading"
-    for module in (api, operator, rasa):
+    app.state.reloader, app.state.admin_token = Reloader(service), secrets.token_urlsafe(18)
+    for module in (api, operator, rasa, studio):
         app.include_router(module.router)
     app.mount("/static", StaticFiles(directory=STATIC))
 
     @app.get("/")
     async def chat_page() -> FileResponse:
         return FileResponse(STATIC / "index.html")
+
+    @app.get("/studio")
+    async def studio_page() -> FileResponse:
+        return FileResponse(STATIC / "studio/index.html")
 
     @app.get("/widget.js")
     async def widget() -> FileResponse:
@@ -63,10 +69,17 @@ def create_app(service: Service, host: str) -> FastAPI:
     @app.exception_handler(Refusal)
     @app.exception_handler(ClientDisconnect)
     async def refused(request: Request, error: Exception) -> JSONResponse:
-        return refusal_response(error if isinstance(error, Refusal) else Refusal("bad_request", "The request broke off."))
+        return refusal_response(
+            error if isinstance(error, Refusal) else Refusal("bad_request", "The request broke off.")
+        )
 
     settings = service.assistant.settings.server.model_copy(update={"host": host})
     if origins := [origin.rstrip("/").lower() for origin in settings.origins]:
-        app.add_middleware(CORSMiddleware, allow_origins=origins, allow_methods=["GET", "POST", "DELETE"], allow_headers=["authorization"])
+        app.add_middleware(
+            CORSMiddleware,
+            allow_origins=origins,
+            allow_methods=["GET", "POST", "DELETE"],
+            allow_headers=["authorization"],
+        )
     app.add_middleware(Guard, settings=settings)
     return app

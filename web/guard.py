@@ -69,7 +69,9 @@ class Guard:
         except ValueError:
             name = ""
         # On loopback, a strange Host is another site's page whose name was pointed at this machine.
-        if (self._settings.hosts or is_loopback(self._settings.host)) and not (is_loopback(name) or name in self._settings.hosts):
+        if (self._settings.hosts or is_loopback(self._settings.host)) and not (
+            is_loopback(name) or name in self._settings.hosts
+        ):
             return Refusal("forbidden", "This host name is not served. Add it to [server] hosts.")
         if origin and origin.partition("://")[2] != host and not self._origins & {origin, "*"}:
             return Refusal("forbidden", "Pages from this origin may not use the bot. Add it to [server] origins.")

@@ -52,7 +52,9 @@ class Limits:
         if self._open >= settings.connections:
             raise Refusal("unavailable", f"The server is at its limit of {settings.connections} connections.")
         if settings.messages_per_minute and self._connections[client] >= settings.connections_per_client:
-            raise Refusal("rate_limited", f"This address is at its limit of {settings.connections_per_client} connections.")
+            raise Refusal(
+                "rate_limited", f"This address is at its limit of {settings.connections_per_client} connections."
+            )
         self._open += 1
         self._connections[client] += 1
         try:

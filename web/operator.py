@@ -7,11 +7,12 @@ from fastapi import APIRouter, Depends, Request
 from bot.events import OperatorEvent, Refusal
 from bot.store import records
 from web.protocol import TextRequest
-from web.requests import body, require_api_key, service_of
+from web.requests import body, has_api_key, require_admin, service_of
 
 
 async def _authorised(request: Request) -> None:
-    require_api_key(request)
+    if not has_api_key(request):
+        await require_admin(request)
 
 
 router = APIRouter(prefix="/v1/handoffs", dependencies=[Depends(_authorised)])

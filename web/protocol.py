@@ -96,7 +96,9 @@ def read_frame(text: str | bytes) -> ClientFrame:
 
 
 def schema() -> dict[str, Any]:
-    sides, definitions = TypeAdapter.json_schemas([("client", "validation", _CLIENT), ("server", "serialization", _SERVER)])
+    sides, definitions = TypeAdapter.json_schemas(
+        [("client", "validation", _CLIENT), ("server", "serialization", _SERVER)]
+    )
     named = {f"{side.title()}Frame": own for (side, _), own in sides.items()}
     return {
         "$schema": "https://json-schema.org/draft/2020-12/schema",

@@ -33,7 +33,7 @@ async def rest_channel(request: Request) -> list[dict[str, Any]]:
     service, incoming = service_of(request), await body(request, RestMessage)
     service.check_length(incoming.message)
     conversation = f"rasa-{conversation_id(str(incoming.sender))}"  # no token hashes to this
-    await service.stored(conversation, turns.create)
+    await service.stored(conversation, turns.create, str(incoming.sender))
     reply = await service.ask(conversation, secrets.token_hex(8), incoming.message)
     buttons = {"buttons": [{"title": title, "payload": title} for title in reply.buttons]} if reply.buttons else {}
     return [{"recipient_id": incoming.sender, "text": reply.text, **buttons}] if reply.text else []
@@ -49,14 +49,21 @@ async def parse(request: Request) -> dict[str, Any]:
 def _parsed(assistant: Assistant, text: str) -> dict[str, Any]:
     message = assistant.message(text)
     intent, match = message.intent, message.match
-    best = vars(intent) if intent else {"name": "nlu_fallback", "confidence": round(1 - match.in_scope, 3)}
-    others = [(topic_name(t), max(s, 0)) for t, s in zip(message.topics, match.scores, strict=True) if topic_name(t) != best["name"]]
+    best: dict[str, Any] = (
+        vars(intent) if intent else {"name": "nlu_fallback", "confidence": round(1 - match.in_scope, 3)}
+    )
+    others = [
+        (topic_name(t), max(s, 0))
+        for t, s in zip(message.topics, match.scores, strict=True)
+        if topic_name(t) != best["name"]
+    ]
     left, total = min(1 - best["confidence"], best["confidence"]), sum(score for _, score in others) or 1
     return {
         "text": text,
         "intent": best,
         "entities": [
-            {"entity": e.label, "start": e.start, "end": e.end, "value": e.value, "extractor": "chinwag"} for e in message.analysis.entities
+            {"entity": e.label, "start": e.start, "end": e.end, "value": e.value, "extractor": "chinwag"}
+            for e in message.analysis.entities
         ],
         "text_tokens": [token[:2] for token in message.analysis.tokens],
         "intent_ranking": [best, *({"name": name, "confidence": left * score / total} for name, score in others)],

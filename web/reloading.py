@@ -2,6 +2,8 @@
 
 import asyncio
 import logging
+import threading
+from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 
@@ -24,6 +26,7 @@ class Reloader:
         self._service, self._folder = service, service.assistant.folder
         self._adapter = tuned(self._folder)
         self._seen = self._signature()
+        self._lock = threading.RLock()
 
     async def watch(self, seconds: float = 0.5) -> None:
         previous = self._seen
@@ -31,27 +34,46 @@ class Reloader:
             await asyncio.sleep(seconds)
             current = await asyncio.to_thread(self._signature)
             if current == previous != self._seen:  # changed, and no longer being written
-                self._seen = current
                 try:
-                    await asyncio.to_thread(self._swap)
+                    await asyncio.to_thread(self._refresh)
                 except Exception as error:
                     metrics.SWAPS.labels("refused").inc()
                     log.error("The change was refused, and the previous build is still serving:\n%s", error)
             previous = current
 
+    def edit(self, change: Callable[[], Callable[[], None]]) -> None:
+        """Makes a change to the files and serves it. If the bot no longer builds, the change is undone."""
+        with self._lock:
+            undo = change()
+            try:
+                self._swap(rebuild=True)
+            except ChinwagError:
+                undo()
+                raise
+            finally:
+                self._seen = self._signature()
+
     def _signature(self) -> dict[Path, tuple[int, int]]:
         settings = self._service.assistant.settings
         root = self._folder / settings.content.dir
-        sources = [*content_files(root), root / "actions.py", self._folder / "config.toml"] if settings.server.watch else []
+        sources = (
+            [*content_files(root), root / "actions.py", self._folder / "config.toml"] if settings.server.watch else []
+        )
         found = {}
         for path in [*sources, build_path(self._folder), *filter(None, [tuned(self._folder)])]:
             with suppress(OSError):
                 found[path] = path.stat().st_mtime_ns, path.stat().st_size
         return found
 
-    def _swap(self) -> None:
+    def _refresh(self) -> None:
+        with self._lock:
+            if (current := self._signature()) != self._seen:
+                self._seen = current
+                self._swap(self._service.assistant.settings.server.watch)
+
+    def _swap(self, rebuild: bool) -> None:
         old, settings = self._service.assistant, load_settings(self._folder)
-        if settings.server.watch and not is_current(self._folder, settings):
+        if rebuild and not is_current(self._folder, settings):
             if problem := runtime.run_module("training.build", str(self._folder)):
                 raise ChinwagError(problem)
             built = build_path(self._folder)

@@ -55,3 +55,10 @@ def require_api_key(request: Request, offered: str = "") -> None:
     if not has_api_key(request, offered):
         spend(request, "messages")
         raise Refusal("unauthorized", "Send the server's API key as `Authorization: Bearer KEY`.")
+
+
+async def require_admin(request: Request) -> None:
+    token = service_of(request).assistant.settings.server.admin_token or request.app.state.admin_token
+    if not secrets.compare_digest(bearer(request).encode(errors="replace"), token.encode()):
+        spend(request, "messages")
+        raise Refusal("unauthorized", "That is not the admin token.")

@@ -22,9 +22,16 @@ _STANDARD_FIELDS = {*vars(logging.makeLogRecord({})), "message", "color_message"
 
 class JsonLines(logging.Formatter):
     def format(self, record: logging.LogRecord) -> str:
-        line = {"time": datetime.fromtimestamp(record.created, UTC).isoformat(), "level": record.levelname.lower(), "event": record.getMessage()}
+        line = {
+            "time": datetime.fromtimestamp(record.created, UTC).isoformat(),
+            "level": record.levelname.lower(),
+            "event": record.getMessage(),
+        }
         extra = {key: value for key, value in vars(record).items() if key not in _STANDARD_FIELDS}
-        return json.dumps(line | extra | ({"traceback": self.formatException(record.exc_info)} if record.exc_info else {}), default=str)
+        return json.dumps(
+            line | extra | ({"traceback": self.formatException(record.exc_info)} if record.exc_info else {}),
+            default=str,
+        )
 
 
 def _configure_log() -> None:
@@ -40,11 +47,17 @@ def _configure_log() -> None:
 
 def listen(host: str, port: int) -> socket.socket:
     try:
-        return socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET, backlog=2048)
+        return socket.create_server(
+            (host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET, backlog=2048
+        )
     except OSError as error:
         if error.errno == errno.EADDRINUSE:
-            raise ChinwagError(f"Port {port} is already in use. Stop what is using it, or choose another with --port.") from error
-        raise ChinwagError(f"Cannot listen on {host} port {port}: {error.strerror}. Check --host and --port.") from error
+            raise ChinwagError(
+                f"Port {port} is already in use. Stop what is using it, or choose another with --port."
+            ) from error
+        raise ChinwagError(
+            f"Cannot listen on {host} port {port}: {error.strerror}. Check --host and --port."
+        ) from error
 
 
 class _DrainingServer(uvicorn.Server):
@@ -60,8 +73,10 @@ class _DrainingServer(uvicorn.Server):
 async def _serve(assistant: Assistant, listener: socket.socket) -> None:
     service, settings = Service(assistant), assistant.settings.server
     await service.start()
+    host, port = listener.getsockname()[:2]
+    app = create_app(service, host)
     config = uvicorn.Config(
-        create_app(service, listener.getsockname()[0]),
+        app,
         ws="websockets-sansio",
         ws_max_size=MAX_BYTES,
         ws_per_message_deflate=False,  # a compressor costs more memory than the rest of a connection
@@ -75,8 +90,9 @@ async def _serve(assistant: Assistant, listener: socket.socket) -> None:
     )
     server = _DrainingServer(config)
     server.service = service
-    host, port = listener.getsockname()[:2]
-    print(f"{assistant.settings.bot.name} is at http://{f'[{host}]' if ':' in host else host}:{port}", flush=True)
+    address = f"http://{f'[{host}]' if ':' in host else host}:{port}"
+    print(f"{assistant.settings.bot.name} is at {address}")
+    print(f"The studio is at {address}/studio{'' if settings.admin_token else f'#{app.state.admin_token}'}", flush=True)
     await server.serve([listener])
 
 

@@ -11,7 +11,11 @@ from nlu.tokens import FUNCTION_WORDS, stem, stems, words
 
 _PEOPLE = set.union(*ALIKE[:3])
 # Two slots of one type usually differ as a start and an end do.
-_STARTS = set(words("from origin source depart departure departing leave leaving start starting pickup pick checkin since between"))
+_STARTS = set(
+    words(
+        "from origin source depart departure departing leave leaving start starting pickup pick checkin since between"
+    )
+)
 _ENDS = set(words("to destination until till end ending return returning back dropoff drop checkout out going through"))
 _ARRIVING, _LEAVING = {"arrive", "arrival", "arriving"}, {"depart", "departing", "leave", "leaving"}
 _CORRECTION = re.compile(
@@ -79,7 +83,11 @@ class _Scorer:
 
     def is_negated(self, mention: Mention, slot: Slot) -> bool:
         before = self.text[max(0, mention.start - 60) : mention.start]
-        bare_no = slot.type in ("choice", "yes_no") and self.run.asking != CONFIRM and re.search(r"(?i)(?<!there )\bno $", before)
+        bare_no = (
+            slot.type in ("choice", "yes_no")
+            and self.run.asking != CONFIRM
+            and re.search(r"(?i)(?<!there )\bno $", before)
+        )
         return bool(_NEGATED.search(before) or bare_no)
 
     def score(self, name: str, mention: Mention, rejected: bool) -> float | None:
@@ -87,12 +95,21 @@ class _Scorer:
         slot, cues = self.skill.slots[name], cue_words(self.skill, name)
         before = words(re.split(r"[,.;]| and ", self.text[max(0, mention.start - 60) : mention.start])[-1])[-4:]
         after = words(re.split(r"[,.;\d]| and ", self.text[mention.end : mention.end + 60])[0])[:4]
-        counted = slot.type == "number" and (bool(cues & set(map(stem, after[:2]))) or (after[:2] == ["of", "us"] and bool(cues & _PEOPLE)))
+        counted = slot.type == "number" and (
+            bool(cues & set(map(stem, after[:2]))) or (after[:2] == ["of", "us"] and bool(cues & _PEOPLE))
+        )
         named = bool(cues & set(map(stem, before + (after if mention.readings == (None,) else []))))
         rivals = [other for other, kind in self.skill.slots.items() if kind.type == slot.type and other != name]
         near = " ".join(word for word in before if word not in ("the", "on")).replace("check in", "checkin").split()
         # "to" marks an end only right before it: not in "I want to arrive Friday".
-        marker = next((word for at, word in enumerate(reversed(near[-2:])) if word in _STARTS | _ENDS | _ARRIVING and (at == 0 or word != "to")), None)
+        marker = next(
+            (
+                word
+                for at, word in enumerate(reversed(near[-2:]))
+                if word in _STARTS | _ENDS | _ARRIVING and (at == 0 or word != "to")
+            ),
+            None,
+        )
         if self.correcting and marker == "to" and "change" in self.text.lower():
             marker = None
         elif not marker and after[:1] == ["to"] and slot.type != "number":
@@ -103,28 +120,53 @@ class _Scorer:
         placed = marker in own_role
         asked, filled = self.run.asking == name, name in self.run.filled
         if not (counted or named or placed):
-            counts_another_thing = bool(after) and after[0] not in FUNCTION_WORDS | _POLITE and after[0] not in ("tomorrow", "today", "tonight", "next")
+            counts_another_thing = (
+                bool(after)
+                and after[0] not in FUNCTION_WORDS | _POLITE
+                and after[0] not in ("tomorrow", "today", "tonight", "next")
+            )
             spelled = self.text[mention.start : mention.end].lower()
             if spelled == "one" and before[-1:] not in (["for"], ["just"], ["only"], ["it"], []):
                 return None
-            if not asked and (mention.readings == (None,) or (slot.type == "number" and counts_another_thing and not after[0].endswith("day"))):
+            if not asked and (
+                mention.readings == (None,)
+                or (slot.type == "number" and counts_another_thing and not after[0].endswith("day"))
+            ):
                 return None
-            if mention.guessed and not asked and not (self.correcting and filled and slot.type not in ("date", "phone")):
+            if (
+                mention.guessed
+                and not asked
+                and not (self.correcting and filled and slot.type not in ("date", "phone"))
+            ):
                 return None
             if rivals and own_role and marker and (not asked or marker in ("from", "to", "until")):
                 return None
-            if filled and slot.type in ("person", "place", "number", "text") and not (self.correcting or rejected or self.run.asking == CONFIRM):
+            if (
+                filled
+                and slot.type in ("person", "place", "number", "text")
+                and not (self.correcting or rejected or self.run.asking == CONFIRM)
+            ):
                 return None
         recency = (list(self.run.filled).index(name) + 1) / len(self.run.filled) if filled else 0
         expected = 1.5 + recency if self.correcting and filled else 1.2 * asked + 0.6 * (not filled) + 0.1 * recency
         located = slot.type == "place" and before[-1:] in (["in"], ["near"], ["around"])
-        return 0.9 * located + 4 * counted + 3 * placed + 2.5 * named + 3 * rejected + expected - (0.4 if asked else 0.95) * mention.guessed
+        return (
+            0.9 * located
+            + 4 * counted
+            + 3 * placed
+            + 2.5 * named
+            + 3 * rejected
+            + expected
+            - (0.4 if asked else 0.95) * mention.guessed
+        )
 
 
 def read(skill: Skill, run: Run, message: Message) -> Reading:
     scorer, reading = _Scorer(skill, run, message), Reading()
     options: list[tuple[float, str, Mention]] = []
     for name, slot in skill.slots.items():
+        if slot.only_when_asked and run.asking != name:
+            continue
         found = mentions(name, slot, message, run.asking == name)[:20]
         if slot.type == "yes_no":
             found = [replace(m, readings=(False,)) if m.start and scorer.is_negated(m, slot) else m for m in found]
@@ -138,11 +180,19 @@ def read(skill: Skill, run: Run, message: Message) -> Reading:
             found = list(indifference(message.text))
         scored = ((scorer.score(name, m, name in reading.rejected and name in run.filled), m) for m in found)
         options += [(score - 2 * (m.readings == (None,)), name, m) for score, m in scored if score is not None]
-    if (asked := skill.slots.get(run.asking or "")) and asked.type == "text" and not wants_phrase(run.asking or "", asked):
+    if (
+        (asked := skill.slots.get(run.asking or ""))
+        and asked.type == "text"
+        and not wants_phrase(run.asking or "", asked)
+    ):
         # Free text may mention a day or a number without meaning to set one.
         amends = scorer.correcting and any(name in run.filled for _, name, _ in options)
         options = [option for option in options if (option[1] == run.asking) != amends]
-    spelled_out = [m for _, name, m in options if skill.slots[name].type in ("choice", "pattern") and not m.guessed and m.readings != (None,)]
+    spelled_out = [
+        m
+        for _, name, m in options
+        if skill.slots[name].type in ("choice", "pattern") and not m.guessed and m.readings != (None,)
+    ]
     taken: list[Mention] = []
     for _, name, mention in sorted(options, key=lambda option: -option[0]):
         slot, earlier = skill.slots[name], reading.values.get(name)
@@ -171,7 +221,14 @@ def _merged(first: Mention, second: Mention, text: str, slot: Slot) -> Mention |
     first, second = sorted((first, second), key=lambda mention: mention.start)
     between, after = text[first.end : second.start], words(text[second.end :])[:1]
     one, other = first.readings[0], second.readings[0]
-    if slot.type == "number" and isinstance(one, int) and isinstance(other, int) and set(stems(between)) & _PEOPLE and after and stem(after[0]) in _PEOPLE:
+    if (
+        slot.type == "number"
+        and isinstance(one, int)
+        and isinstance(other, int)
+        and set(stems(between)) & _PEOPLE
+        and after
+        and stem(after[0]) in _PEOPLE
+    ):
         return Mention(first.start, second.end, (one + other,))
     if re.search(r"(?i)\b(?:no|actually|sorry|i mean|wait|make (?:it|that))\b|^ to $", between) and slot.type != "text":
         return second

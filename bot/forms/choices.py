@@ -65,7 +65,9 @@ def _meanings(phrase: str) -> tuple[set[str], set[str]]:
 
 def by_meaning(choices: Sequence[str], analysis: Analysis, ignored: set[str]) -> Iterator[tuple[int, int, str]]:
     """For a short answer that names no choice: "patio" or "outdoors" for the terrace, "oak" for "oak veneer"."""
-    said = [word for word in word_spans(analysis.text) if word.text not in FUNCTION_WORDS and stem(word.text) not in ignored]
+    said = [
+        word for word in word_spans(analysis.text) if word.text not in FUNCTION_WORDS and stem(word.text) not in ignored
+    ]
     known = {choice: _meanings(" ".join(words(choice)) or choice) for choice in choices[:50]}
     for word in said if len(said) <= 4 else ():
         own, (synonyms, _) = stem(word.text), _meanings(word.text)

@@ -2,13 +2,13 @@
 
 import re
 
-from bot.acts import plain
 from bot.actions import Outcome
+from bot.acts import plain
 from bot.forms import assign, choices, rules
 from bot.forms.mentions import Mention, mentions, name_words
 from bot.memory import remembered_for
 from bot.message import Message
-from bot.plans import RunAction
+from bot.plans import RunAction, Validate
 from bot.skills import CONFIRM, Skill, Slot
 from bot.state import Doubt, Filling, Reply, Run, State
 from bot.wording import Wording, fill
@@ -18,7 +18,7 @@ from nlu.types import Value
 MISSES_BEFORE_WAY_OUT = 3
 MAX_OPEN_FORMS = 3
 REPAIRS = ("cancel", "restart", "back", "skip", "why", "repeat", "unsure")
-Step = Reply | RunAction
+Step = Reply | RunAction | Validate
 
 
 class Forms:
@@ -39,7 +39,11 @@ class Forms:
 
     def drop_outdated(self) -> bool:
         """Ends the forms whose skill has changed or gone. True if the running one was among them."""
-        current = [run for run in self.state.forms if run.skill in self.skills and self.skills[run.skill].fingerprint == run.fingerprint]
+        current = [
+            run
+            for run in self.state.forms
+            if run.skill in self.skills and self.skills[run.skill].fingerprint == run.fingerprint
+        ]
         ended = self.state.forms[-1:] != current[-1:]
         self.state.forms = current
         return ended
@@ -52,7 +56,7 @@ class Forms:
         reading = assign.read(skill, self.run, self.message) if read_message and not given else assign.Reading()
         for name, text in (given or {}).items():
             found = mentions(name, skill.slots[name], self.message.reworded(text), asked=True)
-            reading.values |= {name: mention for mention in found[:1]}
+            reading.values |= {name: found[0]} if found else {}
         return self.take(reading)
 
     def reading(self) -> assign.Reading:
@@ -82,7 +86,10 @@ class Forms:
             slot = self.skill.slots[name]
             readings = [self._default(slot)] if mention.readings == (None,) else list(mention.readings)
             valid = rules.acceptable(slot, readings, self.say, self.now)
-            options = [rules.shown(slot, value, self.say, self.now, mention.unit) for value in valid[: 1 if mention.firm else 8]]
+            options = [
+                rules.shown(slot, value, self.say, self.now, mention.unit)
+                for value in valid[: 1 if mention.firm else 8]
+            ]
             before = run.filled.get(name)
             if len(options) == 1 and before and before.value == options[0].value:
                 continue
@@ -108,7 +115,9 @@ class Forms:
         if act == "restart":
             self.state.forms[-1] = Run(skill=run.skill, fingerprint=run.fingerprint, repeat=run.repeat)
             self.lead.append(self.say("restarted"))
-        elif act == "back" and (answered := [name for name in run.filled if name in self.skill.slots and self.skill.slots[name].ask]):
+        elif act == "back" and (
+            answered := [name for name in run.filled if name in self.skill.slots and self.skill.slots[name].ask]
+        ):
             return self._reopen(answered[-1])
         elif act in ("skip", "unsure") and slot and run.asking and (slot.optional or slot.default is not None):
             return self.take(assign.Reading({run.asking: Mention(0, 0, (None,))}))
@@ -123,7 +132,12 @@ class Forms:
         run, said = self.run, set(stems(self.message.text))
         if run.asking == CONFIRM or assign.is_correction(self.message.text):
             for name in run.filled:
-                if name in self.skill.slots and said & assign.cue_words(self.skill, name) and self.message.answer != "yes" and (not self.message.is_question or assign.is_correction(self.message.text)):
+                if (
+                    name in self.skill.slots
+                    and said & assign.cue_words(self.skill, name)
+                    and self.message.answer != "yes"
+                    and (not self.message.is_question or assign.is_correction(self.message.text))
+                ):
                     return self._reopen(name)
         if run.asking == CONFIRM and self.message.answer == "yes":
             return self._complete()
@@ -143,15 +157,22 @@ class Forms:
         slot = self.skill.slots.get(self.run.asking or "")
         options = self.say.either(list(slot.choices)[:12]) if slot and slot.choices else ""
         self.run.misses += 1
-        self.lead.append(reason or self.say(f"need_{slot.type if slot else 'yes_no'}", options=options))
+        listed = slot and slot.choices and all(choice.lower() in slot.ask.lower() for choice in slot.choices)
+        self.lead.append(
+            reason or self.say(f"need_{'text' if listed else slot.type if slot else 'yes_no'}", options=options)
+        )
         return self.ask(self.run.asking)
 
     def advance(self) -> Step:
         run = self.run
+        if self.skill.rasa and self.skill.rasa.validator and run.validated != run.slots:
+            return Validate(self.skill)
         if run.doubt:
             return self.ask(run.doubt.slot)
         for name, slot in self.skill.slots.items():
-            if not all(other in run.filled and run.filled[other].value in values for other, values in slot.when.items()):
+            if not all(
+                other in run.filled and run.filled[other].value in values for other, values in slot.when.items()
+            ):
                 run.filled.pop(name, None)
             elif name not in run.filled and slot.ask and (slot.default is None or slot.optional):
                 return self.ask(name)
@@ -176,7 +197,15 @@ class Forms:
             return self._reply(self.say("which_value", options=self.say.either(labels)), labels)
         if run.doubt:
             return self._reply(f"{question} {self.say('offer_value', value=run.doubt.options[0].shown)}", yes_no)
-        buttons = yes_no if slot.type == "yes_no" else list(slot.choices) if len(slot.choices) <= 8 else []
+        if slot.buttons:
+            return self._reply(question, self._offered(slot.buttons))
+        buttons = (
+            yes_no
+            if slot.type == "yes_no"
+            else list(slot.choices)
+            if slot.type == "choice" and len(slot.choices) <= 8
+            else []
+        )
         return self._reply(question, buttons + [self.say("skip")] * slot.optional)
 
     def resumed(self, reply: Reply) -> Reply:
@@ -191,7 +220,9 @@ class Forms:
         run = self.run
         if outcome.failure:
             self.state.forms.pop()
-            return self._closing(Reply(text=self.say(f"action_{outcome.failure}"), source="error", skill=run.skill, slots=run.slots))
+            return self._closing(
+                Reply(text=self.say(f"action_{outcome.failure}"), source="error", skill=run.skill, slots=run.slots)
+            )
         for name, reason in outcome.refuse.items():
             self.lead.append(reason)
             return self._reopen(name)
@@ -200,6 +231,25 @@ class Forms:
             if name not in self.skill.slots and len(self.state.memory) < 40:
                 self.state.memory[name] = str(value)
         return self._finish(outcome.text, outcome.buttons)
+
+    def after_validation(self, outcome: Outcome) -> Step:
+        """`outcome.slots` holds what the validator set; None refuses a value."""
+        run = self.run
+        self.lead.append(outcome.text)
+        for name, value in outcome.slots.items():
+            if name in self.skill.slots and value is None:
+                run.misses += bool(run.filled.pop(name, None))
+            elif name in self.skill.slots and run.slots.get(name) != value:
+                run.filled[name] = Filling(value=value, shown=str(value))
+        wanted = outcome.slots.get("requested_slot", "")
+        if any(event["event"] == "active_loop" and not event.get("name") for event in outcome.events):
+            return self._closing(
+                Reply(text=self._said() or self.say("cancelled"), source="skill", skill=self.state.forms.pop().skill)
+            )
+        if wanted is None:  # the validator needs no more
+            run.filled = {name: Filling(value=None) for name in self.skill.slots} | run.filled
+        run.validated = run.slots
+        return self.ask(str(wanted)) if wanted in self.skill.slots else self.advance()
 
     def correct_finished(self) -> Step | None:
         """A correction that comes after the form is over never repeats its action unasked."""
@@ -230,9 +280,9 @@ class Forms:
             if reason := rules.objection(slot, self.run.slots.get(name), self.say, self.now):
                 self.lead.append(reason)
                 return self._reopen(name)
-        return RunAction(self.skill, self.run.slots) if self.skill.action else self._finish("", [])
+        return RunAction(self.skill, self.run.slots) if self.skill.action else self._finish("", {})
 
-    def _finish(self, text: str, buttons: list[str]) -> Step:
+    def _finish(self, text: str, buttons: dict[str, str]) -> Step:
         skill = self.skill
         text = text or self._filled_in(skill.reply)
         if not text and not skill.next:
@@ -244,14 +294,29 @@ class Forms:
             self.state.forms = [run for run in self.state.forms if run.skill != following.name]
             self.state.forms.append(Run(skill=following.name, fingerprint=following.fingerprint))
             return self.advance()
-        reply = Reply(text=self._said(), source="skill", skill=skill.name, slots=done.slots, buttons=buttons or skill.buttons)
+        reply = Reply(
+            text=self._said(),
+            source="skill",
+            skill=skill.name,
+            slots=done.slots,
+            buttons=self._offered(buttons or skill.buttons),
+        )
         return self._closing(reply)
+
+    def _offered(self, buttons: dict[str, str]) -> list[str]:
+        self.state.payloads |= {title: payload for title, payload in buttons.items() if payload != title}
+        return list(buttons)
 
     def _closing(self, reply: Reply) -> Reply:
         return self.resumed(reply) if self.state.forms else reply
 
     def _filled_in(self, template: str) -> str:
-        return fill(template, dict.fromkeys(self.skill.slots, "") | {name: filling.shown for name, filling in self.run.filled.items()})
+        return fill(
+            template,
+            dict.fromkeys([*self.skill.slots, *self.message.knowledge.content.rasa_domain.get("slots", ())], "")
+            | self.state.tracker.slots
+            | {name: filling.shown for name, filling in self.run.filled.items()},
+        )
 
     def _said(self) -> str:
         text, self.lead = " ".join(filter(None, self.lead)).replace(" \n", "\n"), []
@@ -263,16 +328,25 @@ class Forms:
             buttons = [*buttons, self.say("restart"), self.say("cancel")]
         self.lead.append(question)
         run = self.run
-        return Reply(text=self._said(), source="skill", skill=run.skill, slots=run.slots, asking=run.asking, buttons=buttons)
+        return Reply(
+            text=self._said(), source="skill", skill=run.skill, slots=run.slots, asking=run.asking, buttons=buttons
+        )
 
 
 def _pointed_at(doubt: Doubt, text: str) -> int | None:
     """Picks an option by "pm" or "morning", by a word that only it has, or by its position."""
-    late, early = (re.search(rf"(?i)(?<![a-z])(?:{names})\b", text) for names in ("p\\.?m|evening|afternoon|night|tonight", "(?<!i )a\\.?m|morning"))
+    late, early = (
+        re.search(rf"(?i)(?<![a-z])(?:{names})\b", text)
+        for names in ("p\\.?m|evening|afternoon|night|tonight", "(?<!i )a\\.?m|morning")
+    )
     if (late or early) and not re.search(r"\d", text):
         matching = [i for i, option in enumerate(doubt.options) if (option.shown >= "12") == bool(late)]
     else:
-        matching = [i for i, option in enumerate(doubt.options) if {s for s in stems(text) if s.isalpha()} & set(stems(option.shown))]
+        matching = [
+            i
+            for i, option in enumerate(doubt.options)
+            if {s for s in stems(text) if s.isalpha()} & set(stems(option.shown))
+        ]
     if len(matching) == 1 and not re.search(r"(?i)\bnot\b|\d", text):
         return matching[0]
     return None if re.search(r"\d", text) else choices.by_position(text, len(doubt.options))

@@ -25,13 +25,21 @@ _DONT_CARE = re.compile(
 )
 # A text slot that wants a name or a kind takes that phrase; any other takes the whole message.
 _WANTS_PHRASE = re.compile(r"(?i)\b(?:name|title|called|kind|type|category|cuisine|city|destination|origin|which)\b")
-_INTRODUCED = re.compile(r"""(?i)["“]([^"”]{1,80})["”]|\b(?:(?:call|name|title|label)(?:e?d| it)(?: as)?|(?:name|title) (?:is|as|to|will be|would be|should be)) (?!called)((?:(?!\b(?:and|at|for|in|on|please)\b)[^,.!?]){1,80})""")
-_CAPITALISED = re.compile(r"(?:\b\d+ (?=[A-Z]))?\b(?!I\b)[A-Z](?:[\w'’&-]|(?<=\bSt)\.|\.(?=\w))*(?: (?:(?:of|the|de|la|&|\d\w*) )?(?!I\b)[A-Z](?:[\w'’&-]|\.(?=\w))*)*")
-_STREET_ADDRESS = re.compile(r"\b\d+[a-zA-Z]? (?:[A-Z\d][\w'-]* ){1,4}(?:Street|St|Road|Rd|Avenue|Ave|Lane|Drive|Way|Boulevard|Blvd|Place|Square|Court|Close)\b(?: ?# ?\w+)?")
-_ASKING_WORDS = set(stems(
-    """like love want need prefer looking look find search get go try eat have make book reserve feel mood craving think thinking really something
+_INTRODUCED = re.compile(
+    r"""(?i)["“]([^"”]{1,80})["”]|\b(?:(?:call|name|title|label)(?:e?d| it)(?: as)?|(?:name|title) (?:is|as|to|will be|would be|should be)) (?!called)((?:(?!\b(?:and|at|for|in|on|please)\b)[^,.!?]){1,80})"""
+)
+_CAPITALISED = re.compile(
+    r"(?:\b\d+ (?=[A-Z]))?\b(?!I\b)[A-Z](?:[\w'’&-]|(?<=\bSt)\.|\.(?=\w))*(?: (?:(?:of|the|de|la|&|\d\w*) )?(?!I\b)[A-Z](?:[\w'’&-]|\.(?=\w))*)*"
+)
+_STREET_ADDRESS = re.compile(
+    r"\b\d+[a-zA-Z]? (?:[A-Z\d][\w'-]* ){1,4}(?:Street|St|Road|Rd|Avenue|Ave|Lane|Drive|Way|Boulevard|Blvd|Place|Square|Court|Close)\b(?: ?# ?\w+)?"
+)
+_ASKING_WORDS = set(
+    stems(
+        """like love want need prefer looking look find search get go try eat have make book reserve feel mood craving think thinking really something
     somewhere anything place kind type sort sounds good great nice fine perfect best yes yeah ok okay sure thanks maybe let well oh serves serve help out"""
-))
+    )
+)
 ALIKE = [
     set(stems(group))
     for group in (
@@ -72,6 +80,8 @@ def name_words(name: str) -> str:
 def mentions(name: str, slot: Slot, message: Message, asked: bool) -> list[Mention]:
     text, analysis = message.text, message.analysis
     if slot.type == "choice":
+        if message.literal_act in ("yes", "no") and not asked:  # it answers the open question, whatever the choices
+            return []
         found = choices.named(slot, analysis)
         if asked and not found and not any(indifference(text)):
             if (index := choices.by_position(text, len(slot.choices))) is not None:
@@ -84,6 +94,8 @@ def mentions(name: str, slot: Slot, message: Message, asked: bool) -> list[Menti
         return list(_patterned(slot.pattern, text))
     if slot.type == "yes_no":
         return _yes_or_no(name, message, asked)
+    if slot.type == "text" and (known := choices.named(slot, analysis)):
+        return [Mention(start, end, (choice,)) for start, end, choice in known]
     if slot.type == "text" and wants_phrase(name, slot):
         return _phrases(name, slot, message, asked)
     if slot.type == "text":
@@ -94,7 +106,7 @@ def mentions(name: str, slot: Slot, message: Message, asked: bool) -> list[Menti
 
 
 def wants_phrase(name: str, slot: Slot) -> bool:
-    return bool(_WANTS_PHRASE.search(f"{name_words(name)} {slot.ask}"))
+    return bool(slot.choices or _WANTS_PHRASE.search(f"{name_words(name)} {slot.ask}"))
 
 
 def _phrases(name: str, slot: Slot, message: Message, asked: bool) -> list[Mention]:
@@ -111,20 +123,39 @@ def _phrases(name: str, slot: Slot, message: Message, asked: bool) -> list[Menti
         found.span()
         for found in _CAPITALISED.finditer(text)
         if set(stems(found[0])) - idle
-        and (found.start() not in starts or " " in found[0] or _is_followed_by(found.end(), text, own) or any(e.start == found.start() for e in analysis.names))
+        and (
+            found.start() not in starts
+            or " " in found[0]
+            or _is_followed_by(found.end(), text, own)
+            or any(e.start == found.start() for e in analysis.names)
+        )
         and not any(e.start < found.end() and found.start() < e.end for e in taken)
     ]
     # "Thai food" and "at Chili's" point to it; "in Oakland" is only where it is.
-    spans = [(a, b) for a, b in spans if not re.search(r"(?i)\b(?:in|near) $", text[:a]) or not asked or re.search(r"(?i)city|where", slot.ask)]
+    spans = [
+        (a, b)
+        for a, b in spans
+        if not re.search(r"(?i)\b(?:in|near) $", text[:a]) or not asked or re.search(r"(?i)city|where", slot.ask)
+    ]
     firms = [e.start for e in analysis.names if e.label == "organization"] if "name" in name else []
-    pointed = [(a, b) for a, b in spans if _is_followed_by(b, text, own) or any(a <= start < b for start in firms) or ("name" in name and text[:a].endswith(" at "))]
+    pointed = [
+        (a, b)
+        for a, b in spans
+        if _is_followed_by(b, text, own)
+        or any(a <= start < b for start in firms)
+        or ("name" in name and text[:a].endswith(" at "))
+    ]
     if pointed or not asked:
         return [Mention(a, b, (text[a:b],)) for a, b in pointed]
     bare = _TRAIL.sub("", text[:200])
     if len(bare.split()) <= 3 and not re.match(r"(?i)(?:i|it|its|at|in|for|to|some)\b", bare) and not taken:
         return [Mention(0, len(bare), (bare.strip(),), guessed=True)] if bare else []
     for word in choices.word_spans(text):
-        if not (word.text in FUNCTION_WORDS or stem(word.text) in idle or any(a <= word.start < b for a, b in [*spans, *((e.start, e.end) for e in analysis.entities)])):
+        if not (
+            word.text in FUNCTION_WORDS
+            or stem(word.text) in idle
+            or any(a <= word.start < b for a, b in [*spans, *((e.start, e.end) for e in analysis.entities)])
+        ):
             joins = spans and text[spans[-1][1] : word.start] in (" ", "-") and text[spans[-1][0]].islower()
             spans.append((spans.pop()[0] if joins else word.start, word.end))
     return [Mention(a, b, (text[a:b],), guessed=True) for a, b in spans or [(0, len(bare))]]
@@ -158,10 +189,25 @@ def _names(slot: Slot, message: Message, asked: bool) -> list[Mention]:
             found.append(Mention(entity.start, entity.start + len(name), (name,), guessed=entity.label != slot.type))
     start = lead.end() if (lead := _LEAD_IN.match(text)) else 0
     bare = _TRAIL.sub("", message.text[start:200])
-    ordinary = [word for word in words(bare) if word in FUNCTION_WORDS - _PARTICLES and len(word) > 1] + re.findall(r"(?i)\bnot?\b|n't", bare)
-    if asked and len(found) <= 1 and _NAME.fullmatch(bare) and len(bare.split()) <= 4 and not ordinary and not message.literal_act:
-        unusual = any(not message.analysis.is_everyday_word(word) for word in choices.word_spans(message.text) if word.start >= start)
-        if not message.analysis.values and (bare.istitle() or (not found and (unusual or " " not in bare)) or (found and unusual)):
+    ordinary = [word for word in words(bare) if word in FUNCTION_WORDS - _PARTICLES and len(word) > 1] + re.findall(
+        r"(?i)\bnot?\b|n't", bare
+    )
+    if (
+        asked
+        and len(found) <= 1
+        and _NAME.fullmatch(bare)
+        and len(bare.split()) <= 4
+        and not ordinary
+        and not message.literal_act
+    ):
+        unusual = any(
+            not message.analysis.is_everyday_word(word)
+            for word in choices.word_spans(message.text)
+            if word.start >= start
+        )
+        if not message.analysis.values and (
+            bare.istitle() or (not found and (unusual or " " not in bare)) or (found and unusual)
+        ):
             return [Mention(start, start + len(bare), (bare,), guessed=True)]
     return found
 
@@ -173,7 +219,9 @@ def _values(name: str, slot: Slot, message: Message, asked: bool) -> Iterator[Me
         readings, span = (entity.value, *entity.alternatives), (entity.start, entity.end)
         if entity.label == slot.type:
             # 11:30 and 12:15 read as on the 24-hour clock.
-            yield Mention(*span, readings, entity.unit, firm=slot.type == "time" and bool(re.match(r"1\d[:.]|12", entity.text)))
+            yield Mention(
+                *span, readings, entity.unit, firm=slot.type == "time" and bool(re.match(r"1\d[:.]|12", entity.text))
+            )
         elif entity.label == "duration" and slot.type == "number" and unit:  # "3 nights" for how many nights
             count = float(entity.value or 0) / float(find_values(f"1 {unit}", now)[0].value or 1)
             yield Mention(*span, (int(count) if count.is_integer() else count,))
@@ -181,8 +229,14 @@ def _values(name: str, slot: Slot, message: Message, asked: bool) -> Iterator[Me
             yield Mention(*span, readings, guessed=True)
         elif entity.label == "number" and slot.type == "phone" and len(entity.text) >= 7 and entity.text.isdigit():
             yield Mention(*span, (entity.text,), guessed=True)
-        elif entity.label == "number" and not re.match(r"\s*(?:of )?(?:jan|feb|mar|apr|jun|sep|nov)", text[entity.end :].lower()):
-            spelled = {"time": f"at {entity.text}", "date": f"the {entity.value}th", "duration": f"{entity.value} {unit}"}
+        elif entity.label == "number" and not re.match(
+            r"\s*(?:of )?(?:jan|feb|mar|apr|jun|sep|nov)", text[entity.end :].lower()
+        ):
+            spelled = {
+                "time": f"at {entity.text}",
+                "date": f"the {entity.value}th",
+                "duration": f"{entity.value} {unit}",
+            }
             for other in find_values(spelled.get(slot.type, ""), now):
                 if other.label == slot.type:
                     yield Mention(*span, (other.value, *other.alternatives), guessed=True)
@@ -192,6 +246,8 @@ def _values(name: str, slot: Slot, message: Message, asked: bool) -> Iterator[Me
             yield Mention(0, len(text), (0,))
         elif none and set(stems(text[none.end() :])[:1]) & alike(set(stems(name_words(name)))):
             yield Mention(none.start(), none.end() - 1, (0,))
+        elif asked and re.fullmatch(r"(?i)(?:just )?(?:me and my \w*[^s\W]|my \w*[^s\W] and (?:i|me))\W*", text):
+            yield Mention(0, len(text), (2,))
         elif asked and re.search(r"(?i)\b(?:(?:just|only) (?:me|myself)|by myself|on my own)\b(?! and)", text):
             yield Mention(0, len(text), (1,))
 

@@ -24,7 +24,7 @@ def read_written(slot: Slot, written: Value, now: datetime) -> Value:
     entity = next((entity for entity in find_values(written, now) if entity.label in wanted), None)
     if entity and slot.type == "time" and ":" in written:  # an author's 7:30 is on the 24-hour clock
         return min(map(str, (entity.value, *entity.alternatives))) if not written.startswith("12") else entity.value
-    return entity and entity.value
+    return entity.value if entity else None
 
 
 def shown(slot: Slot, value: Value, say: Wording, now: datetime, unit: str | None = None) -> Filling:

@@ -108,7 +108,11 @@ class Database:
     @property
     def name(self) -> str:
         """For messages: without the password."""
-        return f"PostgreSQL at {self._url.partition('://')[2].rpartition('@')[2].partition('?')[0]}" if self._is_postgres else str(self._path)
+        return (
+            f"PostgreSQL at {self._url.partition('://')[2].rpartition('@')[2].partition('?')[0]}"
+            if self._is_postgres
+            else str(self._path)
+        )
 
     def run(self, key: str, work: Callable[[Connection], T]) -> asyncio.Future[T]:
         """Resolves once `work` is committed. `key` names the conversation that it locks."""

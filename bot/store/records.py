@@ -19,7 +19,9 @@ def newest(sql: Connection, conversations: Sequence[str]) -> dict[str, int]:
 
 def events_after(sql: Connection, conversation: str, seq: int) -> list[Event]:
     """At most a page."""
-    rows = sql("SELECT body FROM events WHERE conversation = ? AND seq > ? ORDER BY seq LIMIT ?", conversation, seq, PAGE)
+    rows = sql(
+        "SELECT body FROM events WHERE conversation = ? AND seq > ? ORDER BY seq LIMIT ?", conversation, seq, PAGE
+    )
     if not rows and not newest(sql, [conversation]):
         raise unknown_conversation()
     return [STORED_EVENT.validate_json(body) for (body,) in rows]
@@ -27,8 +29,14 @@ def events_after(sql: Connection, conversation: str, seq: int) -> list[Event]:
 
 def export(sql: Connection, conversation: str) -> dict[str, Any]:
     state = State.model_validate_json(turns.lock(sql, conversation)[1])
-    rows = sql("SELECT body, at, helpful FROM events LEFT JOIN feedback USING (conversation, seq) WHERE conversation = ? ORDER BY seq", conversation)
-    events = [json.loads(body) | {"at": at} | ({} if helpful is None else {"helpful": bool(helpful)}) for body, at, helpful in rows]
+    rows = sql(
+        "SELECT body, at, helpful FROM events LEFT JOIN feedback USING (conversation, seq) WHERE conversation = ? ORDER BY seq",
+        conversation,
+    )
+    events = [
+        json.loads(body) | {"at": at} | ({} if helpful is None else {"helpful": bool(helpful)})
+        for body, at, helpful in rows
+    ]
     return {"format": 1, "memory": state.memory, "events": events}
 
 
@@ -47,12 +55,26 @@ def expire(sql: Connection, days: float) -> int:
 def rate(sql: Connection, conversation: str, seq: int, helpful: bool) -> None:
     if not 0 < seq <= turns.lock(sql, conversation)[0]:
         raise Refusal("bad_request", f"The conversation has no event {seq}.")
-    sql("INSERT INTO feedback VALUES (?, ?, ?) ON CONFLICT (conversation, seq) DO UPDATE SET helpful = excluded.helpful", conversation, seq, int(helpful))
+    for (message_id,) in sql("SELECT message_id FROM events WHERE conversation = ? AND seq = ?", conversation, seq):
+        if message_id and not helpful:
+            turns.add_to_inbox(sql, conversation, message_id)
+    sql(
+        "INSERT INTO feedback VALUES (?, ?, ?) ON CONFLICT (conversation, seq) DO UPDATE SET helpful = excluded.helpful",
+        conversation,
+        seq,
+        int(helpful),
+    )
 
 
 def handoff_queue(sql: Connection) -> list[dict[str, Any]]:
-    rows = sql("SELECT id, handed_off, seq, state FROM conversations WHERE handed_off IS NOT NULL ORDER BY handed_off LIMIT ?", PAGE)
-    return [handoff_note(conversation, State.model_validate_json(state)) | {"since": since, "seq": seq} for conversation, since, seq, state in rows]
+    rows = sql(
+        "SELECT id, handed_off, seq, state FROM conversations WHERE handed_off IS NOT NULL ORDER BY handed_off LIMIT ?",
+        PAGE,
+    )
+    return [
+        handoff_note(conversation, State.model_validate_json(state)) | {"since": since, "seq": seq}
+        for conversation, since, seq, state in rows
+    ]
 
 
 def handoff_note(conversation: str, state: State) -> dict[str, Any]:

@@ -37,6 +37,12 @@ MIGRATIONS: list[list[str]] = [
             seq BIGINT NOT NULL,
             helpful INTEGER NOT NULL,
             PRIMARY KEY (conversation, seq))""",
+        """CREATE TABLE inbox (  -- messages that were declined or thumbed down, until a trainer has seen to them
+            conversation TEXT NOT NULL REFERENCES conversations ON DELETE CASCADE,
+            message_id TEXT NOT NULL,
+            at DOUBLE PRECISION NOT NULL,
+            PRIMARY KEY (conversation, message_id))""",
+        "CREATE INDEX events_by_time ON events (at)",
     ],
 ]
 
@@ -46,7 +52,9 @@ def migrate(sql: Connection, migrations: Sequence[Sequence[str]] = MIGRATIONS) -
     sql("CREATE TABLE IF NOT EXISTS schema_version (version INTEGER NOT NULL)")
     version = sql("SELECT coalesce(max(version), 0) FROM schema_version")[0][0]
     if version > len(migrations):
-        raise ChinwagError(f"The store has schema {version}, and this chinwag knows up to {len(migrations)}. Upgrade chinwag.")
+        raise ChinwagError(
+            f"The store has schema {version}, and this chinwag knows up to {len(migrations)}. Upgrade chinwag."
+        )
     for number, statements in enumerate(migrations[version:], version + 1):
         for statement in statements:
             sql(statement)

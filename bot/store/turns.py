@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from typing import Any, TypeVar
 
 from bot.events import STORED_EVENT, Event, OperatorEvent, Refusal, ReplyEvent, UserEvent, unknown_conversation
-from bot.state import State
+from bot.state import State, Tracker
 from bot.store.database import Connection
 
 MAX_UNANSWERED = 100
@@ -40,8 +40,12 @@ class LeaseLost(Exception):
     """Another server has taken the message over, or its conversation is gone."""
 
 
-def create(sql: Connection, conversation: str) -> None:
-    sql("INSERT INTO conversations (id, state, updated) VALUES (?, ?, {now}) ON CONFLICT DO NOTHING", conversation, State().model_dump_json())
+def create(sql: Connection, conversation: str, sender: str = "") -> None:
+    sql(
+        "INSERT INTO conversations (id, state, updated) VALUES (?, ?, {now}) ON CONFLICT DO NOTHING",
+        conversation,
+        State(tracker=Tracker(sender=sender)).model_dump_json(),
+    )
 
 
 def lock(sql: Connection, conversation: str) -> tuple[int, str, int]:
@@ -53,18 +57,28 @@ def lock(sql: Connection, conversation: str) -> tuple[int, str, int]:
 
 def append(sql: Connection, conversation: str, seq: int, event: AnyEvent, message_id: str | None) -> AnyEvent:
     event = event.model_copy(update={"seq": seq})
-    sql("INSERT INTO events (conversation, seq, message_id, at, body) VALUES (?, ?, ?, {now}, ?)", conversation, seq, message_id, event.model_dump_json())
+    sql(
+        "INSERT INTO events (conversation, seq, message_id, at, body) VALUES (?, ?, ?, {now}, ?)",
+        conversation,
+        seq,
+        message_id,
+        event.model_dump_json(),
+    )
     sql("UPDATE conversations SET seq = ?, updated = {now} WHERE id = ?", seq, conversation)
     sql.notify(conversation)
     return event
 
 
 def events_of(sql: Connection, conversation: str, message_id: str) -> list[Event]:
-    rows = sql("SELECT body FROM events WHERE conversation = ? AND message_id = ? ORDER BY seq", conversation, message_id)
+    rows = sql(
+        "SELECT body FROM events WHERE conversation = ? AND message_id = ? ORDER BY seq", conversation, message_id
+    )
     return [STORED_EVENT.validate_json(body) for (body,) in rows]
 
 
-def accept(sql: Connection, conversation: str, message: UserEvent, worker: Worker) -> tuple[list[Event], bool, Claim | None]:
+def accept(
+    sql: Connection, conversation: str, message: UserEvent, worker: Worker
+) -> tuple[list[Event], bool, Claim | None]:
     """The message's stored events, whether it is new, and a claim if its turn can start at once."""
     seq, _, _ = lock(sql, conversation)
     if known := events_of(sql, conversation, message.id):
@@ -103,7 +117,13 @@ def _hold(sql: Connection, held: Claim) -> tuple[int, int, bool]:
     except Refusal:
         raise LeaseLost from None
     mine = "conversation = ? AND seq = ? AND owner = ? AND attempts = ?"
-    for (cancelled,) in sql(f"SELECT cancelled FROM unanswered WHERE {mine}", held.conversation, held.message.seq, held.worker.name, held.attempts):
+    for (cancelled,) in sql(
+        f"SELECT cancelled FROM unanswered WHERE {mine}",
+        held.conversation,
+        held.message.seq,
+        held.worker.name,
+        held.attempts,
+    ):
         return seq, version, bool(cancelled)
     raise LeaseLost
 
@@ -111,21 +131,35 @@ def _hold(sql: Connection, held: Claim) -> tuple[int, int, bool]:
 def renew(sql: Connection, held: Claim) -> bool:
     """Extends the lease. True if the message has been cancelled meanwhile."""
     cancelled = _hold(sql, held)[2]
-    sql("UPDATE unanswered SET lease_until = {now} + ? WHERE conversation = ? AND seq = ?", held.worker.lease_seconds, held.conversation, held.message.seq)
+    sql(
+        "UPDATE unanswered SET lease_until = {now} + ? WHERE conversation = ? AND seq = ?",
+        held.worker.lease_seconds,
+        held.conversation,
+        held.message.seq,
+    )
     return cancelled
 
 
 def release(sql: Connection, held: Claim) -> None:
     """Hands the message back without counting the attempt as a crash."""
     _hold(sql, held)
-    sql("UPDATE unanswered SET owner = NULL, lease_until = 0, attempts = attempts - 1 WHERE conversation = ? AND seq = ?", held.conversation, held.message.seq)
+    sql(
+        "UPDATE unanswered SET owner = NULL, lease_until = 0, attempts = attempts - 1 WHERE conversation = ? AND seq = ?",
+        held.conversation,
+        held.message.seq,
+    )
 
 
 def record_actions(sql: Connection, held: Claim) -> bool:
     """Stores an action's start or result. False, and nothing stored, if the message was cancelled first."""
     if _hold(sql, held)[2]:
         return False
-    sql("UPDATE unanswered SET actions = ? WHERE conversation = ? AND seq = ?", json.dumps(held.actions), held.conversation, held.message.seq)
+    sql(
+        "UPDATE unanswered SET actions = ? WHERE conversation = ? AND seq = ?",
+        json.dumps(held.actions),
+        held.conversation,
+        held.message.seq,
+    )
     return True
 
 
@@ -140,12 +174,22 @@ def cancel(sql: Connection, conversation: str, message_id: str) -> bool:
     return bool(marked)
 
 
+def add_to_inbox(sql: Connection, conversation: str, message_id: str) -> None:
+    sql("INSERT INTO inbox VALUES (?, ?, {now}) ON CONFLICT DO NOTHING", conversation, message_id)
+
+
 def save_state(sql: Connection, conversation: str, state: State) -> None:
     waiting = "coalesce(handed_off, {now})" if state.with_person else "NULL"
-    sql(f"UPDATE conversations SET state = ?, version = version + 1, handed_off = {waiting} WHERE id = ?", state.model_dump_json(), conversation)
+    sql(
+        f"UPDATE conversations SET state = ?, version = version + 1, handed_off = {waiting} WHERE id = ?",
+        state.model_dump_json(),
+        conversation,
+    )
 
 
-def commit(sql: Connection, held: Claim, state: State | None, reply: ReplyEvent) -> tuple[ReplyEvent | None, Claim | None]:
+def commit(
+    sql: Connection, held: Claim, state: State | None, reply: ReplyEvent
+) -> tuple[ReplyEvent | None, Claim | None]:
     """Stores reply and state together, and claims the next message.
 
     If the state has changed under the turn, nothing is stored and the same message is claimed again.
@@ -159,6 +203,8 @@ def commit(sql: Connection, held: Claim, state: State | None, reply: ReplyEvent)
             state, reply = None, ReplyEvent(text="", source="cancelled", to=reply.to)
         stored = append(sql, held.conversation, seq + 1, reply, reply.to)
         sql("DELETE FROM unanswered WHERE conversation = ? AND seq = ?", held.conversation, held.message.seq)
+        if reply.source == "unknown":
+            add_to_inbox(sql, held.conversation, reply.to)
         if state:
             save_state(sql, held.conversation, state)
     return stored, claim(sql, held.conversation, held.worker)
@@ -166,4 +212,9 @@ def commit(sql: Connection, held: Claim, state: State | None, reply: ReplyEvent)
 
 def abandoned(sql: Connection) -> list[str]:
     """Conversations with an unanswered message and no live lease."""
-    return [row[0] for row in sql("SELECT conversation FROM unanswered GROUP BY conversation HAVING max(lease_until) < {now} LIMIT 200")]
+    return [
+        row[0]
+        for row in sql(
+            "SELECT conversation FROM unanswered GROUP BY conversation HAVING max(lease_until) < {now} LIMIT 200"
+        )
+    ]

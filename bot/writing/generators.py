@@ -23,7 +23,7 @@ from models.vocabulary import END, Codec, Vocabulary
 from nlu.tokens import sentences, stems
 
 MAX_PROMPT = 480
-DECLINE_BIAS = 0.0  # on the first token of NO_ANSWER; set on SQuAD articles that the adapter never saw
+DECLINE_BIAS = -0.4  # on the first token of NO_ANSWER; set on SQuAD articles that the adapter never saw
 
 
 class Unavailable(Exception):
@@ -98,7 +98,9 @@ class LocalGenerator:
     def answer_request(self, question: Question) -> tuple[Codec, Request]:
         codec, passage = self._parts[0].codec(), question.passage
         refusal = codec.encode(NO_ANSWER)
-        drafter = PassageDrafter([codec.encode(s.text) for s in sentences(passage.text)], codec.encode(SEPARATOR), refusal)
+        drafter = PassageDrafter(
+            [codec.encode(s.text) for s in sentences(passage.text)], codec.encode(SEPARATOR), refusal
+        )
         prompt = _prompt(codec, answer_prompt(question.text[:400], passage.text, passage.title, question.earlier))
         # A year or a figure that the passage lacks is a sign of a false premise.
         doubt = 2.5 * any(figure not in passage.text for figure in re.findall(r"\d{3,}", question.text))
@@ -120,7 +122,9 @@ class LocalGenerator:
             holders = [s.text for s in sentences(question.passage.text) if span.lower() in s.text.lower()]
             if holders and (tokens[-1] != END or span.lower() not in sentence.lower()):
                 wanted = set(stems(f"{sentence} {question.text}"))
-                raise Rejected("the sentence leaves out the answer", max(holders, key=lambda s: len(wanted.intersection(stems(s)))))
+                raise Rejected(
+                    "the sentence leaves out the answer", max(holders, key=lambda s: len(wanted.intersection(stems(s))))
+                )
             if tokens[-1] != END:
                 raise Rejected("unfinished", sentence)
             yield sentence

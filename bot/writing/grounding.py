@@ -57,7 +57,9 @@ def _anchored(tokens: list[str]) -> Iterator[tuple[str, str, list[str]]]:
         if kind := _kind(token, position):
             yield kind, _key(token), since[kind]
             since[kind] = []
-        if (token.lower() not in FUNCTION_WORDS or token.lower() in ("from", "to", "before", "after")) and token.isalpha():
+        if (
+            token.lower() not in FUNCTION_WORDS or token.lower() in ("from", "to", "before", "after")
+        ) and token.isalpha():
             for other in since.keys() - {kind}:
                 since[other].append(_key(token))
 
@@ -102,9 +104,16 @@ def _misplaced(said: list[str], source: list[str]) -> str | None:
         if rightful and wrong and (wrong[-1] == telling[-1] or telling[-1] in ("from", "to")):
             return "values changed places"
     # "Ann manages York" from "Ann manages Leeds and Bob manages York": a verb that is repeated has a new subject.
-    names, their_names = ([item[1:] for item in found if item[0] == "name"] for found in (_anchored(["the", *said]), _anchored(["the", *source])))
+    names, their_names = (
+        [item[1:] for item in found if item[0] == "name"]
+        for found in (_anchored(["the", *said]), _anchored(["the", *source]))
+    )
     for (subject, _), (name, link) in itertools.pairwise(names):
-        subjects = [before for (before, _), (other, words) in itertools.pairwise(their_names) if other == name and link and link[-1] in words]
+        subjects = [
+            before
+            for (before, _), (other, words) in itertools.pairwise(their_names)
+            if other == name and link and link[-1] in words
+        ]
         if subjects and subject not in subjects and sum(link[-1] in words for _, words in their_names) > 1:
             return "values changed places"
     return None

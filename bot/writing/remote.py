@@ -69,7 +69,9 @@ class RemoteGenerator:
                     if line.startswith("data:"):
                         if line[5:].strip() == "[DONE]":
                             return
-                        text += "".join(choice["delta"].get("content") or "" for choice in json.loads(line[5:])["choices"])
+                        text += "".join(
+                            choice["delta"].get("content") or "" for choice in json.loads(line[5:])["choices"]
+                        )
                         yield text
                 raise Unavailable("the remote generator wrote too much")
             finally:

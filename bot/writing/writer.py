@@ -42,8 +42,14 @@ class ReplyWriter:
         attempt = ""
         if self._generator:
             try:
-                text = await _checked(self._generator.answer(Question(plan.question, passage, plan.earlier)), check, on_delta)
-                return Reply(text=text, source="document", writer=self._generator.writer, citations=citations) if text else plan.otherwise
+                text = await _checked(
+                    self._generator.answer(Question(plan.question, passage, plan.earlier)), check, on_delta
+                )
+                return (
+                    Reply(text=text, source="document", writer=self._generator.writer, citations=citations)
+                    if text
+                    else plan.otherwise
+                )
             except Unavailable as error:
                 log.info("Quoting, as the generator is unavailable: %s", error)
             except Rejected as error:
@@ -61,7 +67,11 @@ class ReplyWriter:
         if generator and (generator.is_taught or not plan.taught):
             try:
                 stream = generator.chat(plan, self._knowledge.reply_model)
-                text = await _checked(stream, lambda s: "repeats itself" if s == previous else chat_objection(s, said, plan.name, material), on_delta)
+                text = await _checked(
+                    stream,
+                    lambda s: "repeats itself" if s == previous else chat_objection(s, said, plan.name, material),
+                    on_delta,
+                )
                 if text and text != previous:
                     return Reply(text=text, source="chat", writer=generator.writer)
             except (Unavailable, Rejected) as error:

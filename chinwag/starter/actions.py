@@ -12,7 +12,9 @@ NOT_FOUND = {"refuse": {"reference": "I can't find a booking with that reference
 
 def _execute(statement: str, values: Slots) -> int:
     with closing(sqlite3.connect(Path(__file__).with_name("bookings.db"))) as database, database:
-        database.execute("CREATE TABLE IF NOT EXISTS bookings (reference PRIMARY KEY, name, people, day, time, area, cancelled)")
+        database.execute(
+            "CREATE TABLE IF NOT EXISTS bookings (reference PRIMARY KEY, name, people, day, time, area, cancelled)"
+        )
         return database.execute(statement, values).rowcount
 
 
@@ -29,14 +31,19 @@ def book_table(slots: Slots, key: str) -> Slots:
     if refusal := _closed(slots):
         return refusal
     reference = f"CK-{key[:6].upper()}"
-    _execute("INSERT OR IGNORE INTO bookings VALUES (:reference, :name, :people, :day, :time, :area, 0)", slots | {"reference": reference})
+    _execute(
+        "INSERT OR IGNORE INTO bookings VALUES (:reference, :name, :people, :day, :time, :area, 0)",
+        slots | {"reference": reference},
+    )
     return {"slots": {"reference": reference}}
 
 
 def change_booking(slots: Slots, key: str) -> Slots | None:
     if refusal := _closed(slots):
         return refusal
-    change = "UPDATE bookings SET people = :people, day = :day, time = :time WHERE reference = :reference AND NOT cancelled"
+    change = (
+        "UPDATE bookings SET people = :people, day = :day, time = :time WHERE reference = :reference AND NOT cancelled"
+    )
     return None if _execute(change, slots) else NOT_FOUND
 
 

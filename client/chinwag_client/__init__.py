@@ -31,7 +31,14 @@ class Client:
     `on_event` gets each delta, and each stored event once and in order.
     """
 
-    def __init__(self, url: str, token: str | None = None, after: int = 0, on_event: Callable[[Frame], object] | None = None, connect_timeout: float = 30) -> None:
+    def __init__(
+        self,
+        url: str,
+        token: str | None = None,
+        after: int = 0,
+        on_event: Callable[[Frame], object] | None = None,
+        connect_timeout: float = 30,
+    ) -> None:
         self.token, self.seq = token, after
         self._url = url.replace("http", "ws", 1).rstrip("/") + "/v1/ws" if url.startswith("http") else url
         self._on_event, self._connect_timeout = on_event, connect_timeout
@@ -63,7 +70,7 @@ class Client:
         frame = json.dumps({"type": "message", "id": message_id, "text": text}, ensure_ascii=False)
         if len(frame.encode()) > _MAX_FRAME:
             raise Refused("too_long", f"The message is larger than {_MAX_FRAME // 1024} KiB.")
-        reply = self._replies[message_id] = asyncio.get_running_loop().create_future()
+        reply = self._replies[message_id] = asyncio.Future[Frame]()
         self._outbox[message_id] = frame
         try:
             await self._flush()
@@ -83,7 +90,9 @@ class Client:
         while True:
             with suppress(OSError, EOFError, ConnectionClosed, InvalidHandshake):
                 async with connect(self._url, compression=None, max_size=None) as socket:
-                    await socket.send(json.dumps({"type": "hello", "protocol": 1, "token": self.token, "after": self.seq}))
+                    await socket.send(
+                        json.dumps({"type": "hello", "protocol": 1, "token": self.token, "after": self.seq})
+                    )
                     async for text in socket:
                         await self._receive(json.loads(text), socket)
                         failures *= self._socket is None

@@ -17,12 +17,12 @@ from torch import Tensor, nn
 
 from models import int8, weights
 from models.errors import ChinwagError
+from models.hub import model_file
 from models.networks import lora
 from models.networks.bert import Bert, load_branch
 from models.networks.seq2seq import load_pretrained
 from models.networks.smoothing import smooth
 from models.vocabulary import Vocabulary
-from models.hub import model_file
 
 Inputs = dict[str, tuple[Tensor, dict[int, str]]]  # name -> an example, and its axes that vary
 _IDS = (torch.ones(2, 5, dtype=torch.long), {0: "batch", 1: "length"})
@@ -37,7 +37,9 @@ class _Call(nn.Module):
         return self.call(*inputs)
 
 
-def write(owner: nn.Module, call: Callable[..., Any], inputs: Inputs, outputs: Sequence[str], path: Path, kernel: str) -> None:
+def write(
+    owner: nn.Module, call: Callable[..., Any], inputs: Inputs, outputs: Sequence[str], path: Path, kernel: str
+) -> None:
     buffer = io.BytesIO()
     with torch.no_grad(), warnings.catch_warnings(action="ignore"):
         # The tracing exporter takes seconds where the dynamo one takes minutes.
@@ -116,8 +118,8 @@ def generator(folder: Path, kernel: str, model: str, *adapters: str) -> None:
     count = len(memory)
 
     def step(tokens: Tensor, filled: Tensor, prompt: Tensor, *rest: Tensor) -> tuple[Tensor, ...]:
-        logits, fresh = network.decode(tokens, filled, prompt, rest[:count], rest[count:])
-        return logits, *fresh
+        logits, attention, fresh = network.decode(tokens, filled, prompt, rest[:count], rest[count:])
+        return logits, attention, *fresh
 
     names = [f"memory{index}" for index in range(count)]
     write(network, network.encode, {"prompt": _IDS}, names, folder / "encode.onnx", kernel)
@@ -128,7 +130,14 @@ def generator(folder: Path, kernel: str, model: str, *adapters: str) -> None:
         **{name: (part, {0: "batch", 2: "length"}) for name, part in zip(names, memory, strict=True)},
         **{f"cache{i}": (part[:, :, :4].clone(), {0: "batch", 2: "cached"}) for i, part in enumerate(memory)},
     }
-    write(network, step, inputs, ["logits", *(f"fresh{i}" for i in range(count))], folder / "decode.onnx", kernel)
+    write(
+        network,
+        step,
+        inputs,
+        ["logits", "attention", *(f"fresh{i}" for i in range(count))],
+        folder / "decode.onnx",
+        kernel,
+    )
 
 
 if __name__ == "__main__":

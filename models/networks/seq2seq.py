@@ -18,6 +18,7 @@ from models.hub import model_file
 from models.vocabulary import END, PAD
 
 MASKED = -1e9
+FORMAT = 1  # of a model that chinwag trained from scratch
 
 
 @dataclass(frozen=True)
@@ -74,12 +75,19 @@ class PositionBias(nn.Module):
 
 def split_heads(x: Tensor, heads: int, parts: int) -> list[Tensor]:
     """[B, T, parts * H * K] -> parts of [B, H, T, K]"""
-    return list(x.reshape(*x.shape[:2], parts * heads, -1).transpose(1, 2).split(heads, dim=1))
+    return list(torch.split(x.reshape(*x.shape[:2], parts * heads, -1).transpose(1, 2), heads, dim=1))
+
+
+def attention(query: Tensor, key: Tensor, bias: Tensor) -> Tensor:  # -> [B, H, T, S]
+    return torch.softmax(query @ key.transpose(2, 3) + bias, dim=-1)
+
+
+def mix(weights: Tensor, value: Tensor) -> Tensor:  # -> [B, T, H * K]
+    return (weights @ value).transpose(1, 2).flatten(2)
 
 
 def attend(query: Tensor, key: Tensor, value: Tensor, bias: Tensor) -> Tensor:
-    weights = torch.softmax(query @ key.transpose(2, 3) + bias, dim=-1)
-    return (weights @ value).transpose(1, 2).flatten(2)  # [B, T, H * K]
+    return mix(attention(query, key, bias), value)
 
 
 class Layer(nn.Module):
@@ -117,13 +125,13 @@ class DecoderLayer(Layer):
 
     def step(
         self, x: Tensor, bias: Tensor, past: Sequence[Tensor], memory: Sequence[Tensor], padding: Tensor
-    ) -> tuple[Tensor, Tensor, Tensor]:
+    ) -> tuple[Tensor, Tensor, Tensor, Tensor]:
         query, key, value = split_heads(self.qkv(self.attention_norm(x)), self.heads, 3)
         keys, values = torch.cat([past[0], key], dim=2), torch.cat([past[1], value], dim=2)
         x = x + self.attention_out(attend(query, keys, values, bias))
         query = self.cross_q(self.cross_norm(x)).reshape(*x.shape[:2], self.heads, -1).transpose(1, 2)
-        x = x + self.cross_out(attend(query, memory[0], memory[1], padding))
-        return self.feed(x), key, value
+        looks = attention(query, memory[0], padding)
+        return self.feed(x + self.cross_out(mix(looks, memory[1]))), key, value, looks
 
 
 class Seq2Seq(nn.Module):
@@ -153,8 +161,9 @@ class Seq2Seq(nn.Module):
 
     def decode(
         self, tokens: Tensor, filled: Tensor, prompt: Tensor, memory: Sequence[Tensor], cache: Sequence[Tensor]
-    ) -> tuple[Tensor, list[Tensor]]:
-        """Logits [B, T, vocabulary] for `tokens` [B, T], and their keys and values [B, H, T, K].
+    ) -> tuple[Tensor, Tensor, list[Tensor]]:
+        """Logits [B, T, vocabulary] for `tokens` [B, T], the last layer's attention over the prompt
+        [B, T, L], and the tokens' keys and values [B, H, T, K].
 
         `cache` holds a key and a value [B, H, S, K] for each layer; row b uses `filled[b]` of S.
         """
@@ -168,9 +177,9 @@ class Seq2Seq(nn.Module):
         fresh: list[Tensor] = []
         for index, layer in enumerate(self._decoder):
             own = slice(2 * index, 2 * index + 2)
-            x, key, value = layer.step(x, bias, cache[own], memory[own], padding)
+            x, key, value, looks = layer.step(x, bias, cache[own], memory[own], padding)
             fresh += [key, value]
-        return self.output(self.decoder_norm(x)), fresh
+        return self.output(self.decoder_norm(x)), looks.mean(dim=1), fresh
 
     def forward(self, prompt: Tensor, reply: Tensor) -> Tensor:
         """Logits for each token of `reply` [B, T], given the tokens before it."""
@@ -187,7 +196,7 @@ class Seq2Seq(nn.Module):
         tokens = torch.full_like(prompt[:, :1], PAD)
         while tokens.shape[1] <= limit and not (tokens == END).any(dim=1).all():
             filled = torch.full_like(prompt[:, 0], tokens.shape[1] - 1)
-            logits, fresh = self.decode(tokens[:, -1:], filled, prompt, memory, cache)
+            logits, _, fresh = self.decode(tokens[:, -1:], filled, prompt, memory, cache)
             cache = [torch.cat(pair, dim=2) for pair in zip(cache, fresh, strict=True)]
             tokens = torch.cat([tokens, logits.argmax(-1)], dim=1)
         return [row[1 : row.index(END)] if END in row else row[1:] for row in tokens.tolist()]
@@ -201,18 +210,26 @@ def load_pretrained(model: str) -> Seq2Seq:
     """Loads a checkpoint in Hugging Face's T5 layout, or one that chinwag trained from scratch."""
     stored = json.loads(model_file(model, "config.json").read_text("utf-8"))
     ours = stored.get("model_type") == "chinwag"
+    if ours and stored["format"] != FORMAT:
+        raise ChinwagError(
+            f"{model} is in format {stored['format']}; this chinwag reads format {FORMAT}. Upgrade chinwag."
+        )
     if not ours and stored.get("feed_forward_proj") != "gated-gelu":
         raise ChinwagError(f"{model} is not a FLAN-T5 or T5 v1.1 model. Try google/flan-t5-base.")
     config = Config(**{f.name: stored[f.name] for f in fields(Config) if f.name in stored})
     weights = load_file(model_file(model, "model.safetensors"))
     with torch.device("meta"):
         network = Seq2Seq(config)
-    network.load_state_dict(weights if ours else _renamed(weights, config), assign=True)
+    if not ours:
+        weights = {
+            name: torch.cat([weights[part] for part in parts]) for name, parts in checkpoint_names(config).items()
+        }
+    network.load_state_dict(weights, assign=True)
     return network.float().eval()
 
 
-def _renamed(source: dict[str, Tensor], config: Config) -> dict[str, Tensor]:
-    """Hugging Face's names to ours; matrices that share an input are fused into one product."""
+def checkpoint_names(config: Config) -> dict[str, list[str]]:
+    """Hugging Face's names for each of our weights. Matrices that share an input are fused into one."""
     feed = {
         "feed_norm": ["{last}.layer_norm"],
         "feed_in": ["{last}.DenseReluDense.wi_0", "{last}.DenseReluDense.wi_1"],
@@ -238,7 +255,4 @@ def _renamed(source: dict[str, Tensor], config: Config) -> dict[str, Tensor]:
             for ours, theirs in parts.items():
                 prefix = f"{stack}.block.{index}.layer."
                 names[f"{stack}.{index}.{ours}"] = [prefix + t.format(last=last) for t in theirs]
-    return {
-        f"{ours}.weight": torch.cat([source[f"{name}.weight"] for name in theirs])
-        for ours, theirs in names.items()
-    }
+    return {f"{ours}.weight": [f"{name}.weight" for name in theirs] for ours, theirs in names.items()}

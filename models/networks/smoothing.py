@@ -17,8 +17,14 @@ _SAMPLES = [
         "until 1921, when buses (and later lorries) began to use it. Who built the bridge? When did traffic grow, and why?",
         "John Adam | The old bridge over the River Aln was built in 1773 by John Adam.",
     ),
-    ("Chat. Mood: negative. User: I've had a really long day, and I can't sleep! Assistant:", "I'm sorry to hear that. What happened?"),
-    ('Orders ship within 3 days. Is delivery free? (If the question is unanswerable, say "unanswerable")', "unanswerable"),
+    (
+        "Chat. Mood: negative. User: I've had a really long day, and I can't sleep! Assistant:",
+        "I'm sorry to hear that. What happened?",
+    ),
+    (
+        'Orders ship within 3 days. Is delivery free? (If the question is unanswerable, say "unanswerable")',
+        "unanswerable",
+    ),
 ]
 
 

@@ -28,7 +28,10 @@ async def test_transcript(agency, transcript):
 
 async def test_a_late_correction_runs_nothing_until_it_is_confirmed(agency):
     agency.calls.clear()
-    conversation = await play(agency, "User: book a table for 2 tomorrow inside\nUser: yes\nUser: yes\nUser: no, make that 4\nBot: already gone through")
+    conversation = await play(
+        agency,
+        "User: book a table for 2 tomorrow inside\nUser: yes\nUser: yes\nUser: no, make that 4\nBot: already gone through",
+    )
     assert [slots["people"] for _, slots in agency.calls] == [2]
     await conversation.say("yes")
     assert [slots["people"] for _, slots in agency.calls] == [2, 4]

@@ -70,7 +70,11 @@ async def test_a_repeated_id_runs_nothing(start):
     conversation = await opened(service)
     service.actions.GO.set()
     first, second = await asyncio.gather(*(service.ask(conversation, "m", "ring the bell") for _ in range(2)))
-    assert first.model_dump() == second.model_dump() == (await service.ask(conversation, "m", "ring the bell")).model_dump()
+    assert (
+        first.model_dump()
+        == second.model_dump()
+        == (await service.ask(conversation, "m", "ring the bell")).model_dump()
+    )
     assert len(service.actions.KEYS) == 1
     with pytest.raises(Refusal, match="already used"):
         await service.ask(conversation, "m", "other text")
@@ -171,7 +175,11 @@ async def test_hand_off(start):
         assert "talk to a person?" in reply.text
         assert (await service.ask(conversation, "a", "yes")).skill == "handed_off"
         await until(lambda: requests)
-    assert requests[0].body["conversation"] == conversation == (await service.database.run("", records.handoff_queue))[0]["conversation"]
+    assert (
+        requests[0].body["conversation"]
+        == conversation
+        == (await service.database.run("", records.handoff_queue))[0]["conversation"]
+    )
     quiet = await service.ask(conversation, "b", "when do you open?")
     assert (quiet.source, quiet.text) == ("human", "")
     assert (await service.operator_says(conversation, "Hello, I'm here.")).seq == quiet.seq + 1
@@ -196,9 +204,13 @@ async def test_retention_deletes_only_quiet_conversations(start):
     service = await start()
     old, recent = await opened(service), await opened(service)
     await service.ask(old, "m", "hi")
-    await service.database.run(old, lambda sql: sql("UPDATE conversations SET updated = {now} - 31 * 86400 WHERE id = ?", old))
+    await service.database.run(
+        old, lambda sql: sql("UPDATE conversations SET updated = {now} - 31 * 86400 WHERE id = ?", old)
+    )
     await service._expire()
-    assert await service.database.run("", lambda sql: (sql("SELECT id FROM conversations"), sql("SELECT * FROM events"))) == ([(recent,)], [])
+    assert await service.database.run(
+        "", lambda sql: (sql("SELECT id FROM conversations"), sql("SELECT * FROM events"))
+    ) == ([(recent,)], [])
 
 
 async def test_migrations_keep_what_is_stored_and_a_newer_schema_is_refused(start):
@@ -218,7 +230,9 @@ async def test_migrations_keep_what_is_stored_and_a_newer_schema_is_refused(star
 
 async def test_sqlite_syncs_every_commit_and_shares_them(tmp_path):
     database, gate, statements = Database("sqlite:///a.db", tmp_path), threading.Event(), []
-    assert await database.run("", lambda sql: sql._raw.set_trace_callback(statements.append) or sql("PRAGMA synchronous")) == [(2,)]
+    assert await database.run(
+        "", lambda sql: sql._raw.set_trace_callback(statements.append) or sql("PRAGMA synchronous")
+    ) == [(2,)]
     jobs = [database.run("", lambda sql: gate.wait()) for _ in range(30)]
     gate.set()
     await asyncio.gather(*jobs)

@@ -18,7 +18,16 @@ PASSAGE = (
 )
 
 
-@pytest.mark.parametrize("reply", ["The shop closes at 5pm.", "The shop opens at 9am.", "Dogs are not allowed inside.", "Bob Ray manages the York branch.", "Dogs aren't allowed."])
+@pytest.mark.parametrize(
+    "reply",
+    [
+        "The shop closes at 5pm.",
+        "The shop opens at 9am.",
+        "Dogs are not allowed inside.",
+        "Bob Ray manages the York branch.",
+        "Dogs aren't allowed.",
+    ],
+)
 def test_supported_sentences_pass(reply):
     assert objection(reply, PASSAGE) is None
 
@@ -50,7 +59,9 @@ def test_small_talk_that_may():
 def test_the_ngram_writer_never_splices_facts():
     replies = ["Good question. The fee is 5 pounds a day in Leeds.", "Good point. The fee is 9 pounds a week in York."]
     for number in range(30):
-        text = ngram_reply(Chat(f"fee {number}", [], "", "neutral", [(0.8, reply) for reply in replies], True), replies[0])
+        text = ngram_reply(
+            Chat(f"fee {number}", [], "", "neutral", [(0.8, reply) for reply in replies], True), replies[0]
+        )
         assert text.partition(". ")[2] in [reply.partition(". ")[2] for reply in replies]
 
 
@@ -87,7 +98,9 @@ async def test_a_remote_generator_is_under_the_same_checks(shop, response, sourc
     assert (reply.source, reply.writer) == (source, writer)
     assert "7pm" not in reply.text + conversation.streamed
     assert ("5pm" in reply.text) == (source == "document")
-    assert all(r.headers["authorization"] == "Bearer k" and PASSAGE in r.body["messages"][-1]["content"] for r in requests)
+    assert all(
+        r.headers["authorization"] == "Bearer k" and PASSAGE in r.body["messages"][-1]["content"] for r in requests
+    )
 
 
 async def test_a_generator_that_is_loading_or_late_is_stood_in_for(shop, generator, monkeypatch):

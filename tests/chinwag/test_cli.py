@@ -17,7 +17,9 @@ ROOT = Path(__file__).parents[2]
 
 
 def run(*arguments, text="", **environment):
-    result = subprocess.run([*CHINWAG, *map(str, arguments)], input=text, capture_output=True, text=True, env=os.environ | environment)
+    result = subprocess.run(
+        [*CHINWAG, *map(str, arguments)], input=text, capture_output=True, text=True, env=os.environ | environment
+    )
     assert "Traceback" not in result.stderr
     return result
 
@@ -51,8 +53,18 @@ def test_mistakes_get_one_message(tmp_path):
     write(tmp_path, {"faq/a.csv": FAQ})
     with socket.create_server(("127.0.0.1", 0)) as taken:
         busy = run("serve", tmp_path, "--port", taken.getsockname()[1])
-    offline = run("train", tmp_path, HF_HOME=str(tmp_path / "hub"), HF_ENDPOINT=f"http://127.0.0.1:{free_port()}", HF_HUB_OFFLINE="1")
-    for result, message in [(busy, "already in use"), (offline, "Cannot download"), (run("train", tmp_path / "nowhere"), "is not a folder")]:
+    offline = run(
+        "train",
+        tmp_path,
+        HF_HOME=str(tmp_path / "hub"),
+        HF_ENDPOINT=f"http://127.0.0.1:{free_port()}",
+        HF_HUB_OFFLINE="1",
+    )
+    for result, message in [
+        (busy, "already in use"),
+        (offline, "Cannot download"),
+        (run("train", tmp_path / "nowhere"), "is not a folder"),
+    ]:
         assert (result.returncode, result.stderr.count("\n")) == (1, 1)
         assert message in result.stderr
 
@@ -68,10 +80,51 @@ def test_settings_come_from_the_file_and_the_environment(tmp_path, monkeypatch):
 
 def test_the_example_config_shows_every_setting_at_its_default():
     shown, defaults = tomllib.loads((ROOT / "config.toml").read_text()), Settings().model_dump()
-    assert {section: set(keys) for section, keys in shown.items()} == {section: set(keys) for section, keys in defaults.items()}
+    assert {section: set(keys) for section, keys in shown.items()} == {
+        section: set(keys) for section, keys in defaults.items()
+    }
     assert all(shown[section] == defaults[section] for section in defaults if section not in ("bot", "content"))
 
 
 def test_neither_help_nor_the_server_imports_torch():
     program = "import sys, chinwag.cli, web.server; sys.exit('torch' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", program]).returncode == 0
+
+
+def test_the_test_command_scores_reports_and_sets_its_exit_status(tmp_path):
+    examples = "text,intent\n" + "".join(
+        f"{verb} my {thing},{thing}\n" for thing in ("card", "parcel") for verb in ("find", "I lost", "where is")
+    )
+    files = {
+        "config.toml": '[generator]\nbackend = "off"',
+        "faq/a.csv": FAQ,
+        "skills/a.csv": examples,
+        "skills/ring.toml": 'examples = ["ring"]\naction = "ring"\nreply = "Rung."',
+        "actions.py": "def ring(slots):\n    raise SystemError",
+        "tests/a.txt": "User: when do you open?\nBot: nine\nUser: ring\nBot: Rung.",
+    }
+    passing = run("test", write(tmp_path, files))
+    assert (passing.returncode, "1 passed, 0 failed" in passing.stdout) == (0, True)
+    assert "Topics: 100.0% of 6 held-out examples right; naive Bayes" in passing.stdout
+    assert run("test", tmp_path, "--run-actions").returncode == 1
+    failing = run(
+        "test",
+        write(
+            tmp_path,
+            {
+                "faq/a.csv": FAQ.replace("nine", "ten"),
+                "skills/b.csv": "text,intent\nfind my card,<b>\nwhere is my card,card",
+            },
+        ),
+    )
+    assert failing.returncode == 1
+    for line in (
+        "a.txt, line 2: expected “nine”",
+        "“find my card” is in card and <b>",
+        "is in card 2 times",
+        "Changed: When do you open? (answer)",
+        "Added: <b>",
+    ):
+        assert line in failing.stdout
+    page = (tmp_path / ".chinwag/report.html").read_text()
+    assert ("<svg" in page, "<b>" in page) == (True, False)

@@ -1,7 +1,9 @@
 import random
 
+import numpy as np
 import pytest
 
+from models.clusters import Clusters
 from models.naive_bayes import TextClassifier
 from models.ngram import STOP, NgramModel, split
 from models.tfidf import TfIdf, term_ids
@@ -29,7 +31,9 @@ def test_prediction_sampling_and_perplexity():
 
 
 def test_naive_bayes_classifies_text_and_smooths_unseen_words():
-    classifier = TextClassifier.fit([text.split() for text in ["red apple", "green apple", "fast car"]], ["fruit", "fruit", "car"])
+    classifier = TextClassifier.fit(
+        [text.split() for text in ["red apple", "green apple", "fast car"]], ["fruit", "fruit", "car"]
+    )
     assert classifier.predict(["apple", "zebra"]) == "fruit"
     assert classifier.predict(["red", "fast", "car"]) == "car"
 
@@ -39,3 +43,15 @@ def test_tfidf_favours_rare_terms():
     assert matrix.scores(term_ids(["the", "dog"])).argmax() == 1
     assert (matrix.sketches() @ matrix.sketch(term_ids(["cat"]))).argmax() == 0
     assert not matrix.scores(term_ids(["zebra"])).any()
+
+
+def test_a_clustered_search_finds_what_an_exact_one_does():
+    chance = np.random.default_rng(0)
+    vectors = (chance.normal(size=(300, 32)).repeat(80, axis=0) + 0.2 * chance.normal(size=(24_000, 32))).astype(
+        np.float32
+    )
+    vectors /= np.linalg.norm(vectors, axis=1, keepdims=True)
+    clusters, order = Clusters.fit(vectors)
+    assert len(clusters.centres) > 1
+    for query in vectors[::1000]:
+        assert set(order[clusters.nearest(vectors[order], query, 5)[0]]) == set(np.argsort(vectors @ query)[-5:])

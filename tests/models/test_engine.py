@@ -67,7 +67,9 @@ def test_deadlines_cancellation_and_the_bounded_queue(engine, prompts):
     with pytest.raises(TimeoutError):
         engine.submit(Request(prompts[0], deadline=time.monotonic() - 1)).result()
     busy, release, seen = threading.Event(), threading.Event(), []
-    held = engine.submit(Request(prompts[0], on_tokens=lambda tokens: (seen.append(tokens), busy.set(), release.wait())))
+    held = engine.submit(
+        Request(prompts[0], on_tokens=lambda tokens: (seen.append(tokens), busy.set(), release.wait()))
+    )
     busy.wait()
     queued = [engine.submit(Request(prompts[3])) for _ in range(16)]
     with pytest.raises(Overloaded):

@@ -25,7 +25,9 @@ def batch():
 def test_logits_agree_with_transformers(batch):
     from transformers import T5ForConditionalGeneration
 
-    theirs = T5ForConditionalGeneration.from_pretrained(SMALL)(input_ids=batch[0], attention_mask=batch[0] != 0, labels=batch[1])
+    theirs = T5ForConditionalGeneration.from_pretrained(SMALL)(
+        input_ids=batch[0], attention_mask=batch[0] != 0, labels=batch[1]
+    )
     torch.testing.assert_close(load_pretrained(SMALL)(*batch), theirs.logits, atol=1e-3, rtol=1e-4)
 
 

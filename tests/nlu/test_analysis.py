@@ -19,12 +19,19 @@ def test_tokens_and_sentences():
 
 
 @settings(derandomize=True, max_examples=40, deadline=None)
-@given(st.text(max_size=60) | st.lists(st.sampled_from("on at 3 13 /: . may pm - £ half past next friday the 0th two in hours".split())).map(" ".join))
+@given(
+    st.text(max_size=60)
+    | st.lists(st.sampled_from("on at 3 13 /: . may pm - £ half past next friday the 0th two in hours".split())).map(
+        " ".join
+    )
+)
 def test_offsets_are_exact_for_any_text(text):
     analysis = Analysis(text, NOW)
     for item in [*analysis.tokens, *sentences(text), *analysis.entities]:
         assert text[item.start : item.end] == item.text
-    assert (analysis.tree.leaves() if analysis.tree else []) == [t.text for s in sentences(text) for t in tokenize(s.text)]
+    assert (analysis.tree.leaves() if analysis.tree else []) == [
+        t.text for s in sentences(text) for t in tokenize(s.text)
+    ]
     assert analysis.to_json()["text"] == text
 
 
@@ -44,7 +51,11 @@ def test_at_least_sixty_languages():
 @pytest.mark.parametrize("case", [str, str.lower])
 def test_names(case):
     found = Analysis(case("My name is Oluwaseun Brindlewick and I work at Microsoft in Leeds"), NOW).names
-    assert [(e.text, e.label) for e in found] == [(case("Oluwaseun Brindlewick"), "person"), (case("Microsoft"), "organization"), (case("Leeds"), "place")]
+    assert [(e.text, e.label) for e in found] == [
+        (case("Oluwaseun Brindlewick"), "person"),
+        (case("Microsoft"), "organization"),
+        (case("Leeds"), "place"),
+    ]
 
 
 def test_names_beyond_the_encoders_window():
@@ -94,7 +105,9 @@ def test_senses():
 
 
 def test_the_stock_grammar_parses_unknown_words_and_shows_both_readings():
-    assert str(Analysis("The florb gorped a wug", NOW).tree).startswith("(S (NP (DT The) (NN florb)) (VP (VBD gorped) (NP")
+    assert str(Analysis("The florb gorped a wug", NOW).tree).startswith(
+        "(S (NP (DT The) (NN florb)) (VP (VBD gorped) (NP"
+    )
     analysis = Analysis("I saw the man with the telescope", NOW)
     readings = english_parser().readings(analysis.encoded, analysis.tokens, 2)
     assert {any(span[1:] == (2, 7) for span in tree.spans()) for tree in readings} == {True, False}

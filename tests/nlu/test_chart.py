@@ -49,9 +49,15 @@ symbols = st.lists(st.sampled_from(["S", "A", "B", "'a'", "'b'"]), max_size=3).m
 
 
 @settings(derandomize=True, max_examples=300, deadline=None)
-@given(st.lists(st.lists(symbols, min_size=1, max_size=4, unique=True), min_size=3, max_size=3), st.text("ab", min_size=1, max_size=4))
+@given(
+    st.lists(st.lists(symbols, min_size=1, max_size=4, unique=True), min_size=3, max_size=3),
+    st.text("ab", min_size=1, max_size=4),
+)
 def test_trees_agree_with_nltk_on_random_grammars(rules, letters):
-    source = "\n".join(f"{parent} -> {' | '.join(own)}" for parent, own in zip("SAB", rules, strict=True)) + "\nC -> 'a' | 'b'"
+    source = (
+        "\n".join(f"{parent} -> {' | '.join(own)}" for parent, own in zip("SAB", rules, strict=True))
+        + "\nC -> 'a' | 'b'"
+    )
     forest = parse(source, " ".join(letters))
     if forest.count() < 200:
         theirs = list(nltk.EarleyChartParser(nltk.CFG.fromstring(source)).parse(list(letters)))

@@ -62,8 +62,14 @@ def word_file():
 @pytest.mark.parametrize(
     ("name", "content"),
     [
-        ("a.md", "---\nlayout: page\n---\n# Prices\n\nWe list *them*\nbelow.\n\n| Item | Cost |\n|--|--|\n| Tea | £2 |\n"),
-        ("a.html", "<nav>Home</nav><h1>Prices</h1><p>We list <a href=x>them</a> below.</p><table><tr><th>Item<th>Cost<tr><td>Tea<td>£2</table><script>x()</script>"),
+        (
+            "a.md",
+            "---\nlayout: page\n---\n# Prices\n\nWe list *them*\nbelow.\n\n| Item | Cost |\n|--|--|\n| Tea | £2 |\n",
+        ),
+        (
+            "a.html",
+            "<nav>Home</nav><h1>Prices</h1><p>We list <a href=x>them</a> below.</p><table><tr><th>Item<th>Cost<tr><td>Tea<td>£2</table><script>x()</script>",
+        ),
         ("a.docx", word_file()),
     ],
     ids=["markdown", "html", "word"],
@@ -76,7 +82,9 @@ def test_documents_keep_headings_and_tables(tmp_path, name, content):
 def pdf(scanned=False):
     document = fpdf.FPDF()
     document.set_font("helvetica")
-    for number, (heading, text) in enumerate([("Returns", "Items can be returned within 30 days."), ("Delivery", "We ship on Mondays.")], 1):
+    for number, (heading, text) in enumerate(
+        [("Returns", "Items can be returned within 30 days."), ("Delivery", "We ship on Mondays.")], 1
+    ):
         document.add_page()
         if scanned:
             document.image(Image.new("L", (9, 9)))
@@ -87,7 +95,10 @@ def pdf(scanned=False):
 
 def test_a_pdf_loses_its_running_header_and_footer(tmp_path):
     passages = read_document(write(tmp_path, {"a.pdf": pdf()}) / "a.pdf", "a.pdf")
-    assert [(p.title, p.text) for p in passages] == [("Returns", "Items can be returned within 30 days."), ("Delivery", "We ship on Mondays.")]
+    assert [(p.title, p.text) for p in passages] == [
+        ("Returns", "Items can be returned within 30 days."),
+        ("Delivery", "We ship on Mondays."),
+    ]
 
 
 def test_a_long_paragraph_is_split_between_sentences_and_nothing_is_lost(tmp_path):
@@ -100,16 +111,33 @@ def test_a_long_paragraph_is_split_between_sentences_and_nothing_is_lost(tmp_pat
 @pytest.mark.parametrize(
     ("name", "content"),
     [
-        ("a.jsonl", json.dumps({"messages": [{"role": r, "content": c} for r, c in [("system", "x"), ("user", "007"), ("assistant", "yes")]]})),
-        ("a.json", json.dumps([{"conversations": [{"from": "human", "value": "007"}, {"from": "gpt", "value": "yes"}]}])),
-        ("a.json", json.dumps({"format": 1, "events": [{"type": "user", "text": "007"}, {"type": "reply", "text": "yes"}]})),
+        (
+            "a.jsonl",
+            json.dumps(
+                {
+                    "messages": [
+                        {"role": r, "content": c} for r, c in [("system", "x"), ("user", "007"), ("assistant", "yes")]
+                    ]
+                }
+            ),
+        ),
+        (
+            "a.json",
+            json.dumps([{"conversations": [{"from": "human", "value": "007"}, {"from": "gpt", "value": "yes"}]}]),
+        ),
+        (
+            "a.json",
+            json.dumps({"format": 1, "events": [{"type": "user", "text": "007"}, {"type": "reply", "text": "yes"}]}),
+        ),
         ("a.csv", "Conversation,Speaker,Text\n1,Customer,007\n1,Agent,yes\n"),
         ("a.txt", "# A title\nUser: 007\n\nBOT : yes\n"),
         ("a.yml", "categories: [x]\nconversations:\n- - 007\n  - yes\n"),
     ],
 )
 def test_dialogue_formats(tmp_path, name, content):
-    assert list(filter(None, read_dialogues(write(tmp_path, {name: content}) / name))) == [[("user", "007"), ("bot", "yes")]]
+    assert list(filter(None, read_dialogues(write(tmp_path, {name: content}) / name))) == [
+        [("user", "007"), ("bot", "yes")]
+    ]
 
 
 def test_every_problem_is_in_one_report_and_the_previous_build_keeps_working(tmp_path, capsys):

@@ -16,7 +16,10 @@ SMALL = "google/flan-t5-small"
 
 
 def dialogues(*conversations):
-    lines = ({"messages": [{"role": ("user", "assistant")[i % 2], "content": text} for i, text in enumerate(c)]} for c in conversations)
+    lines = (
+        {"messages": [{"role": ("user", "assistant")[i % 2], "content": text} for i, text in enumerate(c)]}
+        for c in conversations
+    )
     return {"dialogues/a.jsonl": "\n".join(map(json.dumps, lines))}
 
 
@@ -30,23 +33,34 @@ async def test_one_customers_details_never_reach_another(tmp_path):
         "I've refunded you in full.",
     ]
     assistant = assistant_of(write(tmp_path, dialogues(conversation)))
-    stored = assistant.knowledge.content.model_dump_json() + "".join(path.read_text() for path in tmp_path.glob(".chinwag/*.json"))
+    stored = assistant.knowledge.content.model_dump_json() + "".join(
+        path.read_text() for path in tmp_path.glob(".chinwag/*.json")
+    )
     masked = str(masking.masked([("user", text) for text in conversation]))
     for detail in ("Marguerite", "Oyelaran", "88231774", "Larch", "LS6", "4111", "m.o@", "900123"):
         assert detail not in stored + masked
-    assert [exchange.reply for exchange in assistant.knowledge.content.exchanges] == ["Sorry to hear that. What is the order number?"]
+    assert [exchange.reply for exchange in assistant.knowledge.content.exchanges] == [
+        "Sorry to hear that. What is the order number?"
+    ]
     assert "refunded" not in (await conversation_with(assistant).say("Refund my card please")).text
 
 
 async def test_new_dialogues_take_effect_without_tuning(tmp_path, generator):
     folder = write(tmp_path, dialogues(["Which potion is the strongest?", "The dragon draught, by a long way."]))
-    await play(assistant_of(folder, generator), "User: what's your strongest potion?\nBot: dragon draught\nCheck: source=chat")
+    await play(
+        assistant_of(folder, generator), "User: what's your strongest potion?\nBot: dragon draught\nCheck: source=chat"
+    )
 
 
 @pytest.fixture
 def pirate(tmp_path):
-    pairs = itertools.product(["I love", "I enjoy", "I adore", "I really like", "I'm fond of"], "rum parrots ships gold maps storms islands songs".split())
-    assistant = assistant_of(write(tmp_path, dialogues(*([f"{verb} {thing}", "Arr, that be grand, matey!"] for verb, thing in pairs))))
+    pairs = itertools.product(
+        ["I love", "I enjoy", "I adore", "I really like", "I'm fond of"],
+        "rum parrots ships gold maps storms islands songs".split(),
+    )
+    assistant = assistant_of(
+        write(tmp_path, dialogues(*([f"{verb} {thing}", "Arr, that be grand, matey!"] for verb, thing in pairs)))
+    )
     return tmp_path, assistant.knowledge.content.exchanges
 
 
@@ -89,9 +103,18 @@ def test_recipes_download_by_address_and_checksum(tmp_path):
     content = b"a\nb\nc\nd\n"
     with local_site(lambda _: (200, "text/plain", [content])) as (url, requests):
         right = hashlib.sha256(content).hexdigest()
-        rows = [("path", "url", "sha256", "keep"), ("x/all", f"{url}/1", right, ""), ("x/some", f"{url}/2", right, "spread 2"), ("bad", f"{url}/3", "0" * 64, "")]
+        rows = [
+            ("path", "url", "sha256", "keep"),
+            ("x/all", f"{url}/1", right, ""),
+            ("x/some", f"{url}/2", right, "spread 2"),
+            ("bad", f"{url}/3", "0" * 64, ""),
+        ]
         sources = Sources(tmp_path / "data", write(tmp_path, {"m": "\n".join(map("\t".join, rows))}) / "m")
-        assert [sources.lines(name) for name in ("x/all", "x/some", "x/all")] == [list("abcd"), list("ac"), list("abcd")]
+        assert [sources.lines(name) for name in ("x/all", "x/some", "x/all")] == [
+            list("abcd"),
+            list("ac"),
+            list("abcd"),
+        ]
         assert len(requests) == 2
         with pytest.raises(ChinwagError, match="does not match"):
             sources.path("bad")

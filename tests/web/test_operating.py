@@ -12,7 +12,9 @@ from tests.helpers import FAQ, eventually, write
 
 
 def test_kills_and_cut_connections_lose_nothing(tmp_path, store_url):
-    assert "none lost" in survive(tmp_path, store_url, nodes=1 + store_url.startswith("postgres"), messages=400, kills=3, seed=1)
+    assert "none lost" in survive(
+        tmp_path, store_url, nodes=1 + store_url.startswith("postgres"), messages=400, kills=3, seed=1
+    )
 
 
 async def test_sigterm_finishes_the_turn_and_refuses_new_ones(small_bot):
@@ -44,7 +46,11 @@ def test_a_database_restart_is_survived_and_an_absent_one_stops_start_up(small_b
     with Server(small_bot, store__url=cluster.new_database()) as server:
         token = server.say("hi")["token"]
         cluster.stop()
-        assert server.request("POST", "/v1/messages", {"text": "hi", "token": token})[0] == server.request("GET", "/readyz")[0] == 503
+        assert (
+            server.request("POST", "/v1/messages", {"text": "hi", "token": token})[0]
+            == server.request("GET", "/readyz")[0]
+            == 503
+        )
         cluster.start()
         assert server.say("when do you open?", token)["seq"] == 4
     write(small_bot, {"config.toml": f'[store]\nurl = "postgresql://ann:hunter2@127.0.0.1:{free_port()}/bot"'})

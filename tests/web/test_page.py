@@ -1,34 +1,13 @@
 """The chat page and the widget, in Chromium. SCREENSHOTS=DIR keeps pictures of them."""
 
-import os
 import signal
-from pathlib import Path
 
 import pytest
 from axe_playwright_python.sync_playwright import Axe
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
 from benchmarks.harness import Server
-from tests.helpers import local_site, required, write
-
-expect.set_options(timeout=30_000)
-
-
-@pytest.fixture(scope="module")
-def browser():
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=required("chromium"))
-
-
-@pytest.fixture
-def page(browser):
-    context = browser.new_context(permissions=["clipboard-read", "clipboard-write"])
-    page, errors = context.new_page(), []
-    page.on("pageerror", lambda error: errors.append(error))
-    page.on("console", lambda message: "Content Security Policy" in message.text and errors.append(message.text))
-    yield page
-    context.close()
-    assert errors == []
+from tests.helpers import local_site, photograph, write
 
 
 def say(page, text):
@@ -38,11 +17,6 @@ def say(page, text):
 
 def last_reply(page):
     return page.locator(".bot .bubble").last
-
-
-def photograph(page, name):
-    if folder := os.environ.get("SCREENSHOTS"):
-        page.screenshot(path=Path(folder) / f"{name}.png")
 
 
 @pytest.mark.parametrize(("scheme", "width"), [("light", 1000), ("dark", 380)])
@@ -89,7 +63,9 @@ def test_the_composer_and_the_tools(restaurant, page):
 
 
 def test_markup_stays_text(small_bot, page):
-    answer = "**Bold** <img src=x onerror=alert(1)> [bad](javascript:alert(1)) [good](https://example.com)\n- one\n- two"
+    answer = (
+        "**Bold** <img src=x onerror=alert(1)> [bad](javascript:alert(1)) [good](https://example.com)\n- one\n- two"
+    )
     with Server(write(small_bot, {"faq/more.csv": f'question,answer\n<b>Markup?</b>,"{answer}"'})) as server:
         page.goto(server.url)
         say(page, "<b>Markup?</b>")
@@ -119,9 +95,14 @@ def test_the_outbox_survives_a_server_restart_and_a_reload(small_bot, page):
 
 
 def test_stop_and_retry(small_bot, page):
-    with local_site(lambda _: (200, "text/event-stream", iter(lambda: b": thinking\n" * (not released), b""))) as (url, _):
+    with local_site(lambda _: (200, "text/event-stream", iter(lambda: b": thinking\n" * (not released), b""))) as (
+        url,
+        _,
+    ):
         released = []
-        with Server(small_bot, generator__backend="openai", generator__url=url, generator__deadline_seconds=60) as server:
+        with Server(
+            small_bot, generator__backend="openai", generator__url=url, generator__deadline_seconds=60
+        ) as server:
             page.goto(server.url)
             say(page, "I had a lovely weekend")
             page.get_by_role("button", name="Stop").click()
@@ -134,7 +115,11 @@ def test_stop_and_retry(small_bot, page):
 def test_the_widget_and_the_javascript_client_on_another_site(small_bot, page):
     def shop(_):
         tag = f'<script src="{server.url}/widget.js" data-color="#7a2e8e" defer></script>'
-        return 200, "text/html", [f'<!doctype html><html lang="en"><title>Shop</title><main><h1>Shop</h1></main>{tag}'.encode()]
+        return (
+            200,
+            "text/html",
+            [f'<!doctype html><html lang="en"><title>Shop</title><main><h1>Shop</h1></main>{tag}'.encode()],
+        )
 
     with local_site(shop) as (site, _), Server(small_bot, server__origins=site) as server:
         page.goto(site)

@@ -51,7 +51,15 @@ def test_a_document_answer_streams_and_a_second_tab_and_a_resume_see_it(restaura
 
 def test_bad_frames_are_refused_and_the_connection_goes_on(restaurant):
     with tab(restaurant) as socket, tab(restaurant) as neighbour:
-        for frame in ["{", "[]", "[" * 5000, b"\xff", '{"type":"message","id":"a","text":"\\ud800"}', '{"type":"message","id":"a","text":"\\u0000"}', '{"type":"message"}']:
+        for frame in [
+            "{",
+            "[]",
+            "[" * 5000,
+            b"\xff",
+            '{"type":"message","id":"a","text":"\\ud800"}',
+            '{"type":"message","id":"a","text":"\\u0000"}',
+            '{"type":"message"}',
+        ]:
             socket.send(frame)
             assert socket.hear()["code"] == "bad_request"
         socket.tell(type="message", id="long", text="a" * 4001)
@@ -66,7 +74,13 @@ def test_bad_frames_are_refused_and_the_connection_goes_on(restaurant):
 
 
 @settings(derandomize=True, max_examples=300)
-@given(st.binary() | st.dictionaries(st.sampled_from(["type", "id", "text", "after"]), st.sampled_from(["message", "hello"]) | st.integers() | st.text()).map(json.dumps))
+@given(
+    st.binary()
+    | st.dictionaries(
+        st.sampled_from(["type", "id", "text", "after"]),
+        st.sampled_from(["message", "hello"]) | st.integers() | st.text(),
+    ).map(json.dumps)
+)
 def test_any_frame_is_read_or_refused(frame):
     try:
         assert protocol.read_frame(frame).type in ("hello", "message", "cancel", "feedback")
@@ -81,7 +95,10 @@ def test_http_messages_retry_export_and_delete(restaurant):
     assert restaurant.request("POST", "/v1/messages", {"text": "hi", "id": "x"})[0] == 400
     assert restaurant.request("POST", "/v1/messages", {"text": "a" * 70_000})[0] == 413
     own = {"authorization": f"Bearer {token}"}
-    assert [event["type"] for event in restaurant.request("GET", "/v1/conversation", **own)[1]["events"]] == ["user", "reply"]
+    assert [event["type"] for event in restaurant.request("GET", "/v1/conversation", **own)[1]["events"]] == [
+        "user",
+        "reply",
+    ]
     stored = b"".join(path.read_bytes() for path in restaurant.folder.glob("conversations.db*"))
     assert b"whippet" in stored
     assert token.encode() not in stored
@@ -120,8 +137,13 @@ def test_other_origins_and_hosts_are_refused(restaurant):
 def test_rasa_routes_need_the_key_and_keep_it_out_of_the_log(restaurant):
     message = {"sender": "ann", "message": "book a table"}
     assert restaurant.request("POST", "/webhooks/rest/webhook?token=wrong", message)[0] == 401
-    assert restaurant.request("POST", "/webhooks/rest/webhook?token=sesame", message)[1] == [{"recipient_id": "ann", "text": "For how many people?"}]
-    assert restaurant.request("POST", "/webhooks/rest/webhook", message | {"message": "2"}, **KEY)[1][0]["text"] == "Which day?"
+    assert restaurant.request("POST", "/webhooks/rest/webhook?token=sesame", message)[1] == [
+        {"recipient_id": "ann", "text": "For how many people?"}
+    ]
+    assert (
+        restaurant.request("POST", "/webhooks/rest/webhook", message | {"message": "2"}, **KEY)[1][0]["text"]
+        == "Which day?"
+    )
     assert restaurant.request("POST", "/v1/messages", {"text": "hi", "token": "ann"})[0] == 404
     parsed = restaurant.request("POST", "/model/parse", {"text": "reserve a table for 2"}, **KEY)[1]
     assert parsed["intent"] == parsed["intent_ranking"][0]
@@ -143,9 +165,16 @@ def test_an_operator_answers_through_the_api(restaurant):
 
 @pytest.mark.parametrize("trusted", ["127.0.0.1", ""])
 def test_limits_count_the_forwarded_address_only_behind_a_trusted_proxy(small_bot, trusted):
-    limits = {"limits__messages_per_minute": 2, "limits__connections_per_client": 1, "limits__conversations_per_minute": 5}
+    limits = {
+        "limits__messages_per_minute": 2,
+        "limits__connections_per_client": 1,
+        "limits__conversations_per_minute": 5,
+    }
     with Server(small_bot, server__trusted_proxies=trusted, **limits) as server:
-        statuses = [server.request("POST", "/v1/messages", {"text": "hi"}, **{"x-forwarded-for": f"192.0.2.{n}"})[0] for n in (1, 1, 1, 2)]
+        statuses = [
+            server.request("POST", "/v1/messages", {"text": "hi"}, **{"x-forwarded-for": f"192.0.2.{n}"})[0]
+            for n in (1, 1, 1, 2)
+        ]
         assert statuses == [200, 200, 429, 200 if trusted else 429]
         with tab(server), connect(f"ws://127.0.0.1:{server.port}/v1/ws") as second:
             assert json.loads(second.recv())["code"] == "rate_limited"

@@ -17,13 +17,25 @@ _ROLES = {
     **dict.fromkeys("assistant bot gpt chatgpt agent operator support staff model ai reply".split(), "bot"),
     **dict.fromkeys("system developer tool function".split(), ""),
 }
-_COLUMNS = {"conversation": ("conversation id", "dialogue", "dialogue id", "session", "id"), "speaker": ("role", "from", "sender"), "text": ("message", "content", "utterance")}
+_COLUMNS = {
+    "conversation": ("conversation id", "dialogue", "dialogue id", "session", "id"),
+    "speaker": ("role", "from", "sender"),
+    "text": ("message", "content", "utterance"),
+}
 _SPEAKER = re.compile(rf"(?i)\s*({'|'.join(_ROLES)})\s*:\s*(.*)")
 
 
 def read_dialogues(path: Path) -> list[Dialogue]:
-    readers = {".jsonl": _json_lines, ".json": _json, ".txt": read_transcripts, ".yml": _chatterbot, ".yaml": _chatterbot}
-    dialogues = [[turn for turn in dialogue if all(turn)] for dialogue in readers.get(path.suffix.lower(), _table)(path)]
+    readers = {
+        ".jsonl": _json_lines,
+        ".json": _json,
+        ".txt": read_transcripts,
+        ".yml": _chatterbot,
+        ".yaml": _chatterbot,
+    }
+    dialogues = [
+        [turn for turn in dialogue if all(turn)] for dialogue in readers.get(path.suffix.lower(), _table)(path)
+    ]
     if not any(role == "bot" for dialogue in dialogues for role, _ in dialogue):
         raise ChinwagError(f"{path} has no replies to learn from. Add a conversation, or remove the file.")
     return dialogues
@@ -35,21 +47,23 @@ def _role(name: object, place: str) -> str:
     return role
 
 
-def _decoded(text: str, path: Path, line: int = 0) -> Any:
+def decoded_json(text: str, path: Path, line: int = 0) -> Any:
     try:
         return json.loads(text)
     except (json.JSONDecodeError, RecursionError) as error:
-        raise ChinwagError(f"{path}, line {line or getattr(error, 'lineno', 1)}: not valid JSON ({getattr(error, 'msg', 'nested too deeply')}). Mend that line.") from error
+        raise ChinwagError(
+            f"{path}, line {line or getattr(error, 'lineno', 1)}: not valid JSON ({getattr(error, 'msg', 'nested too deeply')}). Mend that line."
+        ) from error
 
 
 def _json_lines(path: Path) -> Iterator[Dialogue]:
     for number, line in enumerate(read_text(path).split("\n"), 1):
         if line.strip():
-            yield _conversation(_decoded(line, path, number), f"{path}, line {number}")
+            yield _conversation(decoded_json(line, path, number), f"{path}, line {number}")
 
 
 def _json(path: Path) -> Iterator[Dialogue]:
-    found = _decoded(read_text(path), path)
+    found = decoded_json(read_text(path), path)
     for number, item in enumerate(found if isinstance(found, list) else [found], 1):
         yield _conversation(item, f"{path}, conversation {number}")
 
@@ -59,7 +73,10 @@ def _conversation(item: Any, place: str) -> Dialogue:
     try:
         turns = item["messages" if "messages" in item else "conversations" if "conversations" in item else "events"]
         return [
-            (_role(turn.get("role") or turn.get("from") or turn["type"], place), _text(turn.get("content") or turn.get("value") or turn.get("text")))
+            (
+                _role(turn.get("role") or turn.get("from") or turn["type"], place),
+                _text(turn.get("content") or turn.get("value") or turn.get("text")),
+            )
             for turn in turns
             if turn.get("source") not in ("unknown", "error") and turn.get("helpful") is not False
         ]
@@ -86,19 +103,23 @@ def read_transcripts(path: Path) -> Iterator[Dialogue]:
         elif line.strip() and dialogue:
             dialogue[-1] = (dialogue[-1][0], f"{dialogue[-1][1]}\n{line.strip()}".strip())
         elif line.strip():
-            raise ChinwagError(f"{path}, line {number}: start the line with `User:` or `Bot:`, or with # if it is a title.")
+            raise ChinwagError(
+                f"{path}, line {number}: start the line with `User:` or `Bot:`, or with # if it is a title."
+            )
     yield dialogue
 
 
-def read_yaml(path: Path) -> Any:
-    """Every scalar stays text, so `yes`, `no` and `007` are what they look like."""
+def read_yaml(path: Path, loader: Any = None) -> Any:
+    """By default every scalar stays text, so `yes`, `no` and `007` are what they look like."""
     import yaml
 
     try:
-        return yaml.load(read_text(path), yaml.CBaseLoader)
+        return yaml.load(read_text(path), loader or yaml.CBaseLoader)
     except yaml.YAMLError as error:
         line = getattr(getattr(error, "problem_mark", None), "line", 0) + 1
-        raise ChinwagError(f"{path}, line {line}: not valid YAML ({getattr(error, 'problem', error)}). Mend that line.") from error
+        raise ChinwagError(
+            f"{path}, line {line}: not valid YAML ({getattr(error, 'problem', error)}). Mend that line."
+        ) from error
 
 
 def _chatterbot(path: Path) -> Iterator[Dialogue]:
@@ -107,7 +128,9 @@ def _chatterbot(path: Path) -> Iterator[Dialogue]:
         raise ChinwagError(f"{path}: expected ChatterBot's `conversations:` list.")
     for number, lines in enumerate(found["conversations"], 1):
         if not isinstance(lines, list) or not all(isinstance(line, str) for line in lines):
-            raise ChinwagError(f"{path}, conversation {number}: expected a list of lines. Put quotes around a line that has a colon.")
+            raise ChinwagError(
+                f"{path}, conversation {number}: expected a list of lines. Put quotes around a line that has a colon."
+            )
         yield [("bot" if index % 2 else "user", line.strip()) for index, line in enumerate(lines)]
 
 

@@ -24,13 +24,21 @@ def read_document(path: Path, file: str) -> list[Passage]:
     if suffix in (".txt", ".pdf"):
         blocks = _plain_blocks(_pdf_text(path) if suffix == ".pdf" else read_text(path))
     else:
-        blocks = _markdown_blocks(read_text(path) if suffix in (".md", ".markdown") else _from_html(_word_html(path) if suffix == ".docx" else read_text(path)))
+        blocks = _markdown_blocks(
+            read_text(path)
+            if suffix in (".md", ".markdown")
+            else _from_html(_word_html(path) if suffix == ".docx" else read_text(path))
+        )
     passages: list[Passage] = []
     for heading, text in blocks:
         title = heading or re.sub(r"[_-]+", " ", path.stem)
         for piece in _pieces(text):
             last = passages[-1] if passages and passages[-1].title == title else None
-            if last and (min(len(last.text), len(piece)) < SHORT or last.text.endswith(":")) and len(last.text) + len(piece) < LONGEST * 0.6:
+            if (
+                last
+                and (min(len(last.text), len(piece)) < SHORT or last.text.endswith(":"))
+                and len(last.text) + len(piece) < LONGEST * 0.6
+            ):
                 last.text += "\n" + piece
             else:
                 passages.append(Passage(file=file, title=title[:120], text=piece))
@@ -56,7 +64,10 @@ def _pieces(text: str) -> Iterator[str]:
 
 
 def _inline(token: Token) -> str:
-    parts = (" " if child.type.endswith("break") else child.content * (child.type not in ("image", "html_inline")) for child in token.children or ())
+    parts = (
+        " " if child.type.endswith("break") else child.content * (child.type not in ("image", "html_inline"))
+        for child in token.children or ()
+    )
     return " ".join("".join(parts).split())
 
 
@@ -69,14 +80,21 @@ def _markdown_blocks(source: str) -> Iterator[tuple[str, str]]:
     cells: list[str] = []
     for before, token in zip([Token("", "", 0), *tokens], tokens, strict=False):
         if before.type == "heading_open":
-            headings = {tag: text for tag, text in headings.items() if tag < before.tag} | {before.tag: _inline(token).rstrip("¶# ")}
+            headings = {tag: text for tag, text in headings.items() if tag < before.tag} | {
+                before.tag: _inline(token).rstrip("¶# ")
+            }
         elif before.type in ("th_open", "td_open"):
             cells.append(_inline(token))
         elif token.type == "thead_close":
             header, cells = cells, []
         elif token.type == "tr_close" and before.type == "td_close":
             if any(header):
-                lines.append(", ".join(f"{name}: {cell}" if name else cell for name, cell in zip(header, cells, strict=False) if cell) + ".")
+                lines.append(
+                    ", ".join(
+                        f"{name}: {cell}" if name else cell for name, cell in zip(header, cells, strict=False) if cell
+                    )
+                    + "."
+                )
             else:  # a table with no header row of its own starts with one
                 header = cells
             cells = []
@@ -99,10 +117,18 @@ def _plain_blocks(text: str) -> Iterator[tuple[str, str]]:
     for index, block in enumerate(blocks):
         block = re.sub(r"\n[=-]{3,}[ \t]*$", "", block)
         is_heading = re.fullmatch(r"#*\s*([^\n:.!]{1,60}|[\d.]+ [^\n:.!]{1,60})", block)
-        if is_heading and len(block.split()) <= 7 and not re.search(r" \S*\d", block) and len(blocks[index + 1 : index + 2]) and blocks[index + 1].endswith((".", ":")):
+        if (
+            is_heading
+            and len(block.split()) <= 7
+            and not re.search(r" \S*\d", block)
+            and len(blocks[index + 1 : index + 2])
+            and blocks[index + 1].endswith((".", ":"))
+        ):
             heading = is_heading[1]
         else:
-            wrapped = re.sub(r"(?m)^(.{45,})\n(?![ \t]*(?:[-*•]|\d+[.)]) )|\n(?=[a-z])", lambda m: (m[1] or "") + " ", block)
+            wrapped = re.sub(
+                r"(?m)^(.{45,})\n(?![ \t]*(?:[-*•]|\d+[.)]) )|\n(?=[a-z])", lambda m: (m[1] or "") + " ", block
+            )
             yield heading, re.sub(r"[^\S\n]+", " ", wrapped)
 
 
@@ -110,10 +136,14 @@ def _from_html(html: str) -> str:
     from bs4 import BeautifulSoup
     from markdownify import MarkdownConverter
 
-    page = BeautifulSoup(html, "html.parser")
+    page = BeautifulSoup(html, "lxml")
     for element in page.select(_FURNITURE):
         element.extract()
-    return str(MarkdownConverter(heading_style="ATX", strip=["a", "img"], escape_misc=True).convert_soup(page.find("main") or page))
+    return str(
+        MarkdownConverter(heading_style="ATX", strip=["a", "img"], escape_misc=True).convert_soup(
+            page.find("main") or page
+        )
+    )
 
 
 def _word_html(path: Path) -> str:
@@ -123,7 +153,9 @@ def _word_html(path: Path) -> str:
         with path.open("rb") as file:
             return str(mammoth.convert_to_html(file, style_map="p[style-name='Title'] => h1:fresh").value)
     except Exception as error:  # zipfile, the XML parser and mammoth each raise their own
-        raise ChinwagError(f"{path} cannot be opened as a Word file. Save it again as .docx, without a password.") from error
+        raise ChinwagError(
+            f"{path} cannot be opened as a Word file. Save it again as .docx, without a password."
+        ) from error
 
 
 def _pdf_text(path: Path) -> str:
@@ -131,12 +163,21 @@ def _pdf_text(path: Path) -> str:
 
     try:
         reader = PdfReader(path)
-        pages = [page.extract_text(extraction_mode="layout").strip("\n").split("\n") if "/Contents" in page else [] for page in reader.pages]
-        scanned = [str(n) for n, (page, lines) in enumerate(zip(reader.pages, pages, strict=True), 1) if not any(map(str.strip, lines)) and page.images]
+        pages = [
+            page.extract_text(extraction_mode="layout").strip("\n").split("\n") if "/Contents" in page else []
+            for page in reader.pages
+        ]
+        scanned = [
+            str(n)
+            for n, (page, lines) in enumerate(zip(reader.pages, pages, strict=True), 1)
+            if not any(map(str.strip, lines)) and page.images
+        ]
     except Exception as error:  # a damaged file can fail anywhere in the reader
         raise ChinwagError(f"{path} cannot be opened as a PDF. Export it again, without a password.") from error
     if scanned:
-        raise ChinwagError(f"{path}, page {', '.join(scanned[:10])}: a scan with no text in it. Run it through OCR, such as OCRmyPDF, first.")
+        raise ChinwagError(
+            f"{path}, page {', '.join(scanned[:10])}: a scan with no text in it. Run it through OCR, such as OCRmyPDF, first."
+        )
 
     def shape(line: str) -> str:
         return re.sub(r"\d+", "#", " ".join(line.split()))
@@ -148,4 +189,7 @@ def _pdf_text(path: Path) -> str:
     # A first or last line that most pages share, page numbers aside, is a running header or footer.
     shared = Counter(form for lines in pages for form in set(map(shape, edges(lines))))
     furniture = {form for form, count in shared.items() if count > max(1, len(pages) / 2)} | {"#"}
-    return "\n\n".join("\n".join(line.strip() for line in lines if not (line in edges(lines) and shape(line) in furniture)) for lines in pages)
+    return "\n\n".join(
+        "\n".join(line.strip() for line in lines if not (line in edges(lines) and shape(line) in furniture))
+        for lines in pages
+    )

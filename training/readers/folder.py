@@ -14,7 +14,7 @@ from bot.actions import Actions
 from bot.content import Content, Exchange
 from bot.forms import rules
 from bot.settings import read_toml, suggestion, validated
-from bot.skills import Skill
+from bot.skills import RASA, Skill
 from models.errors import ChinwagError
 from models.text import read_text
 from nlu.analysis import language_identifier
@@ -23,9 +23,9 @@ from training import masking
 from training.readers import dialogues, documents, tables
 from training.readers.faq import read_faq
 
-PARTS = ("faq", "docs", "dialogues", "skills", "grammars", "wording")
+PARTS = ("faq", "docs", "dialogues", "skills", "grammars", "wording", "rasa")
 MAX_FILE_BYTES = 100_000_000
-_EXAMPLE_COLUMNS = {"text": ("example", "utterance"), "intent": ("skill", "category", "label")}
+EXAMPLE_COLUMNS = {"text": ("example", "utterance"), "intent": ("skill", "category", "label")}
 _PICTURES = (".png", ".jpg", ".jpeg", ".gif", ".svg", ".webp", ".css")
 
 
@@ -62,8 +62,12 @@ class FolderReader:
                 self._read_file(path)
         content = self.content
         skills = {skill.name: skill for skill in content.skills}
+        entries = {entry.questions[0]: entry for entry in content.faq}
         for name, examples in self._examples.items():
-            skills.setdefault(name, Skill(name=name)).examples += examples
+            if name in entries and name not in skills:  # further ways of asking an FAQ entry's question
+                entries[name].questions += examples
+            else:
+                skills.setdefault(name, Skill(name=name)).examples += examples
         content.skills = list(skills.values())
         if not self._problems:
             self._check_together(skills)
@@ -83,11 +87,14 @@ class FolderReader:
             "skills": (".toml", *tables.SUFFIXES),
             "grammars": (".cfg", ".pcfg"),
             "wording": (".toml",),
+            "rasa": (".json",),
         }[part]
         if part == "docs" and suffix in _PICTURES:
             self.notes.append(f"{path} is not text, and was left out.")
         elif suffix not in readable:
-            raise ChinwagError(f"{path}: {part}/ takes {', '.join(readable)} files. Save it as one of those, or move it out.")
+            raise ChinwagError(
+                f"{path}: {part}/ takes {', '.join(readable)} files. Save it as one of those, or move it out."
+            )
         elif path.stat().st_size > MAX_FILE_BYTES:
             raise ChinwagError(f"{path} is larger than {MAX_FILE_BYTES // 1_000_000} MB. Split it.")
         elif part == "faq":
@@ -99,12 +106,14 @@ class FolderReader:
         elif part == "grammars":
             content.grammars[path.stem] = read_text(path)
             Grammar.read(content.grammars[path.stem], str(path))
+        elif part == "rasa":
+            content.rasa_domain = dialogues.decoded_json(read_text(path), path)
         elif part == "wording":
             content.wording[path.stem] = _wording(path)
         elif suffix == ".toml":
             content.skills.append(_skill(path))
         else:
-            for place, row in tables.read_table(path, _EXAMPLE_COLUMNS):
+            for place, row in tables.read_table(path, EXAMPLE_COLUMNS):
                 if row["text"] and row["intent"]:
                     self._examples.setdefault(row["intent"], []).append(row["text"])
                 else:
@@ -118,17 +127,29 @@ class FolderReader:
                 "or documents in docs/, or run `chinwag init` for an example."
             )
         for skill in skills.values():
+            if (skill.rasa or skill.action == RASA) and not (skill.rasa and content.rasa_domain):
+                self._problems.append(
+                    f"skills/{skill.name}.toml needs its [rasa] table and rasa/domain.json. Run `chinwag import` again."
+                )
             chain = [skill.name]
             while (following := skills[chain[-1]].next) in skills and following not in chain:
                 chain.append(following)
             if skill.next and skill.next not in skills:
-                self._problems.append(f"skills/{skill.name}.toml: next: there is no skill {skill.next}. {suggestion(skill.next, list(skills))}")
-            elif following == skill.name and not any(skills[name].confirm or any(s.default is None for s in skills[name].slots.values()) for name in chain):
-                self._problems.append(f"skills/{skill.name}.toml: next: {' -> '.join(chain)} would go round for ever. Remove a `next`.")
+                self._problems.append(
+                    f"skills/{skill.name}.toml: next: there is no skill {skill.next}. {suggestion(skill.next, list(skills))}"
+                )
+            elif following == skill.name and not any(
+                skills[name].confirm or any(s.default is None for s in skills[name].slots.values()) for name in chain
+            ):
+                self._problems.append(
+                    f"skills/{skill.name}.toml: next: {' -> '.join(chain)} would go round for ever. Remove a `next`."
+                )
         for name, source in content.grammars.items():
             named = {name.lower(), *(symbol.lower() for symbol in Grammar.read(source).nonterminals)}
             if not any(skill.lower() in named for skill in skills):
-                self._problems.append(f"grammars/{name}.cfg: name the file, or one of its nonterminals, after the skill that it starts.")
+                self._problems.append(
+                    f"grammars/{name}.cfg: name the file, or one of its nonterminals, after the skill that it starts."
+                )
         with self._reporting():
             Actions(self.root / "actions.py", content.skills, 1)
 
@@ -145,8 +166,13 @@ def _skill(path: Path) -> Skill:
             written = getattr(slot, key)
             if written is not None and key != "default" and slot.type not in rules.ORDERED:
                 raise ChinwagError(f"{path}: slots.{name}.{key}: a {slot.type} slot has no range. Remove it.")
-            if written is not None and (rules.read_written(slot, written, datetime.now(UTC)) is None or (slot.choices and written not in slot.choices)):
-                raise ChinwagError(f"{path}: slots.{name}.{key}: {written!r} is not a {slot.type} that this slot could take.")
+            if written is not None and (
+                rules.read_written(slot, written, datetime.now(UTC)) is None
+                or (slot.choices and written not in slot.choices)
+            ):
+                raise ChinwagError(
+                    f"{path}: slots.{name}.{key}: {written!r} is not a {slot.type} that this slot could take."
+                )
     return skill
 
 

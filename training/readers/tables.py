@@ -17,24 +17,43 @@ csv.field_size_limit(10_000_000)
 
 
 def read_table(path: Path, columns: Columns) -> Iterator[Row]:
-    sheets = _sheets(path) if path.suffix.lower() not in (".csv", ".tsv") else [(f"{path}, line", _delimited(path, columns))]
+    sheets = (
+        _sheets(path) if path.suffix.lower() not in (".csv", ".tsv") else [(f"{path}, line", _delimited(path, columns))]
+    )
     for place, rows in sheets:
         rows = [(line, cells) for line, cells in rows if any(cell.strip() for cell in cells)]
         if not rows and len(sheets) > 1:
             continue
-        at = next((at for at, (_, cells) in enumerate(rows[:_HEADER_WITHIN]) if len(_positions(cells, columns)) == len(columns)), None)
+        at = next(
+            (
+                at
+                for at, (_, cells) in enumerate(rows[:_HEADER_WITHIN])
+                if len(_positions(cells, columns)) == len(columns)
+            ),
+            None,
+        )
         if at is None:
             nearest = max(rows[:_HEADER_WITHIN], key=lambda row: len(_positions(row[1], columns)), default=(1, []))
             missing = " and ".join(f"`{name}`" for name in columns if name not in _positions(nearest[1], columns))
             found = f"The row has: {', '.join(nearest[1])[:100]}." if nearest[1] else "It is empty."
-            raise ChinwagError(f"{place} {nearest[0]}: no {missing} column. {found} Add a header row with {' and '.join(columns)}.")
+            raise ChinwagError(
+                f"{place} {nearest[0]}: no {missing} column. {found} Add a header row with {' and '.join(columns)}."
+            )
         header = rows[at][1]
         positions = _positions(header, columns)
         for line, cells in rows[at + 1 :]:
             if any(cell.strip() for cell in cells[len(header) :]):
-                raise ChinwagError(f"{place} {line}: more cells than the header has. Put double quotes around text that has a comma in it.")
+                raise ChinwagError(
+                    f"{place} {line}: more cells than the header has. Put double quotes around text that has a comma in it."
+                )
             if _positions(cells, columns) != positions:  # a header repeated where two files were joined
-                yield f"{place} {line}", {name: cells[index].replace("\xa0", " ").strip() if index < len(cells) else "" for name, index in positions.items()}
+                yield (
+                    f"{place} {line}",
+                    {
+                        name: cells[index].replace("\xa0", " ").strip() if index < len(cells) else ""
+                        for name, index in positions.items()
+                    },
+                )
 
 
 def _positions(header: Sequence[str], columns: Columns) -> dict[str, int]:
@@ -64,7 +83,9 @@ def _delimited(path: Path, columns: Columns) -> list[tuple[int, list[str]]]:
     except csv.Error as error:
         if delimiter == "\t":  # most programs write tab-separated text without quoting
             return [(number, row.split("\t")) for number, row in enumerate(text.split("\n"), 1)]
-        raise ChinwagError(f'{path}, line {line}: a quoted cell is not closed properly. Write a quote inside a cell as "".') from error
+        raise ChinwagError(
+            f'{path}, line {line}: a quoted cell is not closed properly. Write a quote inside a cell as "".'
+        ) from error
     return rows
 
 
@@ -77,8 +98,13 @@ def _sheets(path: Path) -> list[tuple[str, list[tuple[int, list[str]]]]]:
     try:
         book = CalamineWorkbook.from_path(path)
         return [
-            (f"{path}, sheet {name}, row", list(enumerate(([*map(text, row)] for row in book.get_sheet_by_name(name).to_python(False)), 1)))
+            (
+                f"{path}, sheet {name}, row",
+                list(enumerate(([*map(text, row)] for row in book.get_sheet_by_name(name).to_python(False)), 1)),
+            )
             for name in book.sheet_names
         ]
     except CalamineError as error:
-        raise ChinwagError(f"{path} cannot be opened as a spreadsheet ({error}). Save it again as .xlsx, without a password.") from error
+        raise ChinwagError(
+            f"{path} cannot be opened as a spreadsheet ({error}). Save it again as .xlsx, without a password."
+        ) from error

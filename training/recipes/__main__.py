@@ -13,7 +13,9 @@ RECIPES = ("adapter", "language", "entities", "sentiment", "senses", "syntax", "
 
 parser = argparse.ArgumentParser(prog="python -m training.recipes", description="Rebuild a stock model.")
 parser.add_argument("name", choices=RECIPES)
-parser.add_argument("--data", type=Path, default=Path.home() / ".cache/chinwag/data", help="missing files are downloaded here")
+parser.add_argument(
+    "--data", type=Path, default=Path.home() / ".cache/chinwag/data", help="missing files are downloaded here"
+)
 parser.add_argument("--out", type=Path, help="the weight file to write (default: the stock one)")
 arguments = parser.parse_args()
 try:

@@ -2,12 +2,10 @@
 
 import random
 import re
-import tomllib
 from collections.abc import Iterator
-from pathlib import Path
 from typing import Any
 
-from bot.prompts import NO_ANSWER, SEPARATOR, answer_prompt
+from bot.prompts import answer_prompt
 from nlu.tokens import content_words, sentences, words
 from training.recipes.shorten import shorten
 from training.recipes.sources import Sources
@@ -124,5 +122,3 @@ def business_faqs(sources: Sources, chance: random.Random) -> Iterator[Example]:
                 chance.shuffle(passage)
                 prompt = answer_prompt(as_typed(question, chance), " ".join(passage))
                 yield answer_example(prompt, _news(question, fact), fact * answerable)
-
-

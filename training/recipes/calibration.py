@@ -40,17 +40,28 @@ class Material:
         self._vectors: dict[str, Array] = {}
         clinc = sources.json("intent/clinc150/data/data_full.json")
         self.clinc = _grouped(clinc["train"] + clinc["val"])
-        self.banking = _grouped([[r["text"], r["category"]] for r in sources.table("intent/banking77/banking_data/train.csv")])
+        self.banking = _grouped(
+            [[r["text"], r["category"]] for r in sources.table("intent/banking77/banking_data/train.csv")]
+        )
         self.articles = sources.json(SQUAD)["data"]
-        self.businesses = [b for domain in sources.json("qa/dstc9-faq/data/knowledge.json").values() for b in domain.values()]
-        self.business_questions = chance.sample([doc["title"] for b in self.businesses for doc in b["docs"].values()], 900)
+        self.businesses = [
+            b for domain in sources.json("qa/dstc9-faq/data/knowledge.json").values() for b in domain.values()
+        ]
+        self.business_questions = chance.sample(
+            [doc["title"] for b in self.businesses for doc in b["docs"].values()], 900
+        )
         self.trivia = [item["question_text"] for item in sources.json_lines("qa/qed/qed-dev.jsonlines")]
         self.unrelated = [text for text, _ in clinc["oos_train"] + clinc["oos_val"]]
         self.gibberish = [
-            " ".join("".join(chance.choices(string.ascii_lowercase, k=chance.randint(3, 9))) for _ in range(chance.randint(1, 4)))
+            " ".join(
+                "".join(chance.choices(string.ascii_lowercase, k=chance.randint(3, 9)))
+                for _ in range(chance.randint(1, 4))
+            )
             for _ in range(100)
         ]
-        self.chat = [text for texts, _ in chat_examples.chitchat(sources) for text in chance.sample(texts, min(25, len(texts)))]
+        self.chat = [
+            text for texts, _ in chat_examples.chitchat(sources) for text in chance.sample(texts, min(25, len(texts)))
+        ]
 
     def encode(self, texts: Sequence[str]) -> Array:
         new = sorted(set(texts) - self._vectors.keys())
@@ -107,7 +118,9 @@ def _passage_cases(material: Material) -> Iterator[tuple[Array, int]]:
     chance = material.chance
     bots = []
     for first in range(0, 6, 2):
-        paragraphs = [(a["title"].replace("_", " "), p) for a in material.articles[first : first + 2] for p in a["paragraphs"]]
+        paragraphs = [
+            (a["title"].replace("_", " "), p) for a in material.articles[first : first + 2] for p in a["paragraphs"]
+        ]
         questions = [item["question"] for _, p in paragraphs for item in p["qas"] if not item["is_impossible"]]
         bots.append(([Passage(file="", title=title, text=p["context"]) for title, p in paragraphs], questions))
     for business in chance.sample(material.businesses, 40):
@@ -125,9 +138,17 @@ def _passage_cases(material: Material) -> Iterator[tuple[Array, int]]:
 def _small_talk_cases(material: Material) -> Cases:
     """Conversation, against requests and questions of fact."""
     chance = material.chance
-    said = [s.text for turns in chat_examples.persona_turns(material.sources) for turn in turns[:10] for s in sentences(turn)]
+    said = [
+        s.text
+        for turns in chat_examples.persona_turns(material.sources)
+        for turn in turns[:10]
+        for s in sentences(turn)
+    ]
     talk = material.chat + chance.sample([text for text in said if not text.endswith("?") and "[" not in text], 1500)
-    talk += [example.prompt.rpartition("User: ")[2].removesuffix(" Assistant:") for example in chat_examples.model_written(chance, 1500)]
+    talk += [
+        example.prompt.rpartition("User: ")[2].removesuffix(" Assistant:")
+        for example in chat_examples.model_written(chance, 1500)
+    ]
     talk += [text for name in _CLINC_SMALL_TALK for text in material.clinc[name][:30]]
     other = [text for name, texts in material.clinc.items() if name not in _CLINC_SMALL_TALK for text in texts[:25]]
     other += [text for texts in material.banking.values() for text in texts[:12]]
@@ -145,17 +166,23 @@ def _fitted(cases: Cases, hidden: int, penalty: float) -> tuple[Calibrator, floa
     if second.shape[1] == 1:  # two classes come as one logit
         second, second_bias = np.pad(second, ((0, 0), (1, 0))), np.pad(second_bias, (1, 0))
     calibrator = Calibrator(first / spread[:, None], first_bias - mean / spread @ first, second, second_bias)
-    return calibrator, log_loss(labels[cut:], [calibrator(row) for row in evidence[cut:]])
+    return calibrator, log_loss(labels[cut:], [calibrator(row.astype(float)) for row in evidence[cut:]])
 
 
 def build(sources: Sources, out: Path) -> str:
     material = Material(sources, random.Random(0))
-    material.encode([text for topics in (material.clinc, material.banking) for texts in topics.values() for text in texts])
+    material.encode(
+        [text for topics in (material.clinc, material.banking) for texts in topics.values() for text in texts]
+    )
     topics = [case for _ in tqdm(range(400), "Simulating bots") for case in _topic_cases(material)]
     passages, small_talk = list(_passage_cases(material)), _small_talk_cases(material)
     material.chance.shuffle(passages)
     material.chance.shuffle(small_talk)
-    fitted = {"topics": _fitted(topics, 16, 0.01), "passages": _fitted(passages, 4, 0.1), "small_talk": _fitted(small_talk, 32, 0.5)}
+    fitted = {
+        "topics": _fitted(topics, 16, 0.01),
+        "passages": _fitted(passages, 4, 0.1),
+        "small_talk": _fitted(small_talk, 32, 0.5),
+    }
     arrays = {f"{name}.{part}": a.astype(np.float32) for name, (c, _) in fitted.items() for part, a in c.layers.items()}
     weights.save(out, "calibration", arrays, encoder=STOCK_ENCODER)
     return "held-out log loss: " + ", ".join(f"{name} {loss:.3f}" for name, (_, loss) in fitted.items())

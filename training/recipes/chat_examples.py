@@ -63,7 +63,11 @@ def reactions(sources: Sources) -> Iterator[Example]:
         for index in range(3, len(turns)):
             said, reply = turns[index - 1], turns[index]
             parts = [part.text for part in sentences(reply)]
-            if len(parts) == 2 and re.match(r"(I|My)\b[^?\[]*$", said) and not any(map(_NOT_AN_ASSISTANT.search, parts)):
+            if (
+                len(parts) == 2
+                and re.match(r"(I|My)\b[^?\[]*$", said)
+                and not any(map(_NOT_AN_ASSISTANT.search, parts))
+            ):
                 history = [(turns[index - 3], sentences(turns[index - 2])[-1].text)]
                 usable = history[0][1].endswith("?") and "[" not in "".join(history[0])
                 mood = "positive" if re.search("love|enjoy|great|fun|like", said) else "neutral"

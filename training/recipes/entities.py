@@ -125,7 +125,9 @@ def build(sources: Sources, out: Path) -> str:
     lower_wiki = list(read_conll(sources.paths("ner/multiconer1-en/*train*")[0]))
     commands = list(_snips(sources))
     names = {
-        label: sorted({text[a:b] for text, found in web + wiki + social + commands for a, b, kind in found if kind == label})
+        label: sorted(
+            {text[a:b] for text, found in web + wiki + social + commands for a, b, kind in found if kind == label}
+        )
         for label in LABELS
     }
 
@@ -146,7 +148,11 @@ def build(sources: Sources, out: Path) -> str:
         data = named + chance.sample(unnamed, 3000 if others > 1000 else len(unnamed))
         data += [_swapped(item, names, chance) for item in chance.sample(named, 2000)]
         data += [_chat(names, chance) for _ in range(600)] + chance.sample(commands, 500)
-        data += chance.sample(wiki, min(others, len(wiki))) + chance.sample(social, min(others, len(social))) + chance.sample(lower_wiki, others)
+        data += (
+            chance.sample(wiki, min(others, len(wiki)))
+            + chance.sample(social, min(others, len(social)))
+            + chance.sample(lower_wiki, others)
+        )
         return [sample(item) for item in data if item[0].strip()]
 
     def loss(batch: list[Sample]) -> Tensor:

@@ -64,7 +64,9 @@ class HeadTrainer(nn.Module):
             rows = zip(batch, outputs.float(), strict=True)
             return torch.cat([torch.from_numpy(s.pooling).to(loop.DEVICE) @ row[: len(s.ids)] for s, row in rows])
 
-    def fit(self, epochs: Sequence[Sequence[Sample]], loss: Callable[[list[Sample]], Tensor], rate: float, label: str) -> None:
+    def fit(
+        self, epochs: Sequence[Sequence[Sample]], loss: Callable[[list[Sample]], Tensor], rate: float, label: str
+    ) -> None:
         batches = [b for seed, epoch in enumerate(epochs) for b in loop.batched(epoch, lambda s: len(s.ids), 900, seed)]
         loop.fit(self, batches, loss, loop.Schedule(rate), label)
 

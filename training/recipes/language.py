@@ -18,7 +18,15 @@ from training.recipes.sources import Sources
 Weighted = list[tuple[str, float]]
 _CODES = {"cmn": "zh", "lvs": "lv", "pes": "fa", "swh": "sw", "zsm": "ms", "tgl": "tl"}
 _WORDFREQ_CODES = {"hr": "sh", "sr-Latn": "sh", "tl": "fil"}
-_SERBIAN_LATIN = str.maketrans(dict(zip("абвгдђежзијклљмнњопрстћуфхцчџш", "a b v g d đ e ž z i j k l lj m n nj o p r s t ć u f h c č dž š".split(), strict=True)))
+_SERBIAN_LATIN = str.maketrans(
+    dict(
+        zip(
+            "абвгдђежзијклљмнњопрстћуфхцчџш",
+            "a b v g d đ e ž z i j k l lj m n nj o p r s t ć u f h c č dž š".split(),
+            strict=True,
+        )
+    )
+)
 _PRIORS = {"en": 12, **dict.fromkeys("es fr de pt it ru zh ar nl ja".split(), 2)}
 # Model-written: what people open and close a chat with, which written corpora under-count.
 _CHAT = {

@@ -43,7 +43,9 @@ def semcor(sources: Sources, held_out: bool) -> Iterator[Sentence]:
                 start = len(sentence.words)
                 sentence.words.extend(filter(None, text.replace("``", '"').replace("''", '"').split("_")))
                 if "lexsn" in note and "pn" not in note and note["wnsn"] != "0":
-                    sentence.tagged[start, len(sentence.words)] = [f"{note['lemma']}%{k}" for k in note["lexsn"].split(";")]
+                    sentence.tagged[start, len(sentence.words)] = [
+                        f"{note['lemma']}%{k}" for k in note["lexsn"].split(";")
+                    ]
                 elif "lexsn" in note or note.get("cmd") == "tag":
                     sentence.unknown.update(range(start, len(sentence.words)))
             yield sentence
@@ -64,7 +66,8 @@ def _lexicon(sources: Sources, seen: Counter[str]) -> tuple[dict[str, bytes], li
     """WordNet's three tables, and each synset's full description and lexicographer file."""
     files = _wordnet_files(sources)
     index: dict[tuple[str, str], int] = {}
-    synsets, descriptions, groups = [], [], []
+    synsets: list[str] = []
+    descriptions, groups = [], []
     for pos, name in _FILES.items():
         for line in (line for line in files[f"data.{name}"] if line[0] != " "):
             fields, gloss = line.partition(" | ")[0].split(), line.partition(" | ")[2].strip()
@@ -77,10 +80,17 @@ def _lexicon(sources: Sources, seen: Counter[str]) -> tuple[dict[str, bytes], li
     for key, offset, rank, _ in map(str.split, files["index.sense"]):
         senses.append(f"{key} {index[key.partition('%')[2][0].replace('5', '3'), offset]} {rank} {seen[key]}")
     irregular = [
-        f"{form} {pos} {lemma}" for pos, name in _FILES.items() for form, *lemmas in map(str.split, files[f"{name}.exc"]) for lemma in lemmas
+        f"{form} {pos} {lemma}"
+        for pos, name in _FILES.items()
+        for form, *lemmas in map(str.split, files[f"{name}.exc"])
+        for lemma in lemmas
     ]
     tables = {"senses": sorted(senses), "synsets": synsets, "irregular": sorted(irregular)}
-    return {name: "".join(line + "\n" for line in lines).encode() for name, lines in tables.items()}, descriptions, groups
+    return (
+        {name: "".join(line + "\n" for line in lines).encode() for name, lines in tables.items()},
+        descriptions,
+        groups,
+    )
 
 
 class SynsetVectors(nn.Module):
@@ -156,7 +166,9 @@ def build(sources: Sources, out: Path) -> str:
         synsets, known, none, right = zip(*(target for sample in batch for target in sample.target), strict=True)
         sizes = [len(row) for row in synsets]
         own = outputs.repeat_interleave(torch.tensor(sizes, device=loop.DEVICE), dim=0)
-        described = torch.cat([trainer.extra(torch.cat(synsets).to(loop.DEVICE)), torch.cat(known).to(loop.DEVICE)], dim=1)
+        described = torch.cat(
+            [trainer.extra(torch.cat(synsets).to(loop.DEVICE)), torch.cat(known).to(loop.DEVICE)], dim=1
+        )
         scores = pad_sequence(list((own[:, :-2] * described).sum(dim=1).split(sizes)), True, -1e4)
         column = torch.tensor(none, device=loop.DEVICE)
         no_sense = torch.where(column < 0, outputs[torch.arange(len(column)), column], -1e4)

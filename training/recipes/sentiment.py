@@ -49,19 +49,23 @@ def _emotions(sources: Sources) -> Labelled:
 @torch.no_grad()
 def _reviews(sources: Sources) -> Labelled:
     """Review sentences, model-labelled by the teacher. Those that it is unsure of are left out."""
-    texts = sorted({
-        sentence
-        for domain in sources.json("qa/dstc11-reviews/data/knowledge.json").values()
-        for business in domain.values()
-        for review in business.get("reviews", {}).values()
-        for sentence in review["sentences"].values()
-    })
+    texts = sorted(
+        {
+            sentence
+            for domain in sources.json("qa/dstc11-reviews/data/knowledge.json").values()
+            for business in domain.values()
+            for review in business.get("reviews", {}).values()
+            for sentence in review["sentences"].values()
+        }
+    )
     teacher = seq2seq.prepare(load_pretrained(TEACHER).requires_grad_(False))
     codec = Vocabulary(model_file(TEACHER, "spiece.model")).codec()
     choices = [codec.encode(label)[0] for label in LABELS]
     found = []
     for batch in tqdm(loop.batched(texts, len, 5000), "Labelling reviews"):
-        prompts = loop.padded([[*codec.encode(f"{text} Is this positive, negative or neutral?"), END] for text in batch])
+        prompts = loop.padded(
+            [[*codec.encode(f"{text} Is this positive, negative or neutral?"), END] for text in batch]
+        )
         with loop.mixed_precision():
             odds = teacher(prompts, prompts[:, :1])[:, 0, choices].float().softmax(-1)
         for text, (negative, _, positive) in zip(batch, odds.tolist(), strict=True):
@@ -101,7 +105,10 @@ def _model_written(sources: Sources, chance: random.Random) -> Iterator[tuple[st
 
 def macro_recall(classifier: SentimentClassifier, data: Labelled) -> float:
     encode = sentence_encoder().encode
-    hits = [[classifier(encode(text)).label == name for text, own in data if own == label] for label, name in enumerate(LABELS)]
+    hits = [
+        [classifier(encode(text)).label == name for text, own in data if own == label]
+        for label, name in enumerate(LABELS)
+    ]
     return sum(sum(row) / len(row) for row in hits) / len(hits)
 
 

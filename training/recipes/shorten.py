@@ -54,6 +54,8 @@ def shorten(sentence: str, question: str, answer: str) -> str:
 
 
 def _is_clause(text: str) -> bool:
-    main = text.partition(", ")[2] if re.match(r"(Although|Though|While|If|When|Because|Since|As|After) ", text) else text
+    main = (
+        text.partition(", ")[2] if re.match(r"(Although|Though|While|If|When|Because|Since|As|After) ", text) else text
+    )
     balanced = text.count("(") == text.count(")") and text.count('"') % 2 == 0
     return balanced and len(main.split()) >= 6 and bool(_FINITE_VERB.search(main))

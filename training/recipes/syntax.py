@@ -116,7 +116,9 @@ def report(sources: Sources, parser: EnglishParser) -> str:
     trees = [tree for tree in held_out if len(tree.leaves()) <= 20 and tuple(tree.leaves()) not in seen]
     for number, tree in enumerate(trees):
         text, spans = joined(tree.leaves())
-        before = np.cumsum([0, *(node.label not in _PUNCTUATION for node, _, _ in tree.spans() if _is_word(node))]).tolist()
+        before = np.cumsum(
+            [0, *(node.label not in _PUNCTUATION for node, _, _ in tree.spans() if _is_word(node))]
+        ).tolist()
         tokens = [Span(*span, word) for span, word in zip(spans, tree.leaves(), strict=True)]
         found |= brackets(number, parser(sentence_encoder().encode(text), tokens), before)
         expected |= brackets(number, tree, before)
@@ -127,7 +129,9 @@ def build(sources: Sources, out: Path) -> str:
     masc, gum = ([_collapsed(tree) for tree in treebank(sources, name)] for name in ("masc", "gum"))
     seen = Counter((_is_word(node), node.label) for tree in masc + gum for node, _, _ in tree.spans())
     tags = sorted(label for is_word, label in seen if is_word)
-    labels = sorted(label for (is_word, label), count in seen.items() if not is_word and count >= 8 and label not in tags)
+    labels = sorted(
+        label for (is_word, label), count in seen.items() if not is_word and count >= 8 and label not in tags
+    )
     symbols, tables = _grammar(masc + gum, tags, labels)
     trainer = HeadTrainer(3, 2 * SPAN_WIDTH + len(tags), lambda: nn.Linear(SPAN_WIDTH, len(labels)))
     nn.init.constant_(trainer.extra.get_parameter("bias"), -2)
@@ -147,14 +151,22 @@ def build(sources: Sources, out: Path) -> str:
         outputs = trainer(batch)
         own_tags, uppers, gold = zip(*(item.target for item in batch), strict=True)
         offsets = np.cumsum([0, *map(len, own_tags)])
-        first, last = torch.cat([upper + offset for upper, offset in zip(uppers, offsets, strict=False)], dim=1).to(loop.DEVICE)
-        hidden = outputs[:, :SPAN_WIDTH].index_select(0, first) + outputs[:, SPAN_WIDTH : 2 * SPAN_WIDTH].index_select(0, last)
+        first, last = torch.cat([upper + offset for upper, offset in zip(uppers, offsets, strict=False)], dim=1).to(
+            loop.DEVICE
+        )
+        hidden = outputs[:, :SPAN_WIDTH].index_select(0, first) + outputs[:, SPAN_WIDTH : 2 * SPAN_WIDTH].index_select(
+            0, last
+        )
         logits = F.pad(_GAIN * trainer.extra(hidden.relu()).float(), (1, 0))
         on_spans = F.cross_entropy(logits, torch.cat(gold).to(loop.DEVICE), reduction="sum") / len(outputs)
         return on_spans + F.cross_entropy(outputs[:, 2 * SPAN_WIDTH :], torch.cat(own_tags).to(loop.DEVICE))
 
-    epochs = [[sample(tree, (i + epoch) % 7 == 0) for i, tree in enumerate(masc + gum * (epoch < 7))] for epoch in range(9)]
+    epochs = [
+        [sample(tree, (i + epoch) % 7 == 0) for i, tree in enumerate(masc + gum * (epoch < 7))] for epoch in range(9)
+    ]
     trainer.fit(epochs, loss, 7e-4, "Syntax")
     layer = {name: _GAIN * value.cpu().numpy() for name, value in trainer.extra.state_dict().items()}
-    trainer.save(out, tables | {"labels": layer["weight"].T, "label_bias": layer["bias"]}, symbols=symbols, tags=len(tags))
+    trainer.save(
+        out, tables | {"labels": layer["weight"].T, "label_bias": layer["bias"]}, symbols=symbols, tags=len(tags)
+    )
     return report(sources, EnglishParser(out))

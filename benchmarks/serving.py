@@ -1,0 +1,165 @@
+"""The server beside Rasa 3.6, each with the bot that its `init` makes."""
+
+import asyncio
+import itertools
+import json
+import os
+import resource
+import shutil
+import subprocess
+import threading
+import time
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from statistics import median, quantiles
+
+from websockets.asyncio.client import connect
+
+from benchmarks.harness import Context, Process, Server, free_port, timed, train, write_table
+from benchmarks.topics import banking
+from chinwag.cli import STARTER
+
+_RASA_ENVIRONMENT = {"RASA_TELEMETRY_ENABLED": "false"}
+_HOOK = "/webhooks/rest/webhook?token=key"
+_OURS = [
+    "hello there",
+    "what time do you shut?",
+    "is there anywhere to park",
+    "I left my hat there",
+    "can my dog come too?",
+]
+_THEIRS = ["hello there", "I feel wonderful", "are you a bot?", "see you later", "hey"]
+_senders = itertools.count()
+
+
+def _rasa(context: Context, *arguments: str) -> None:
+    subprocess.run(
+        [context.peers / "rasa/bin/rasa", *arguments],
+        cwd=context.scratch,
+        env=os.environ | _RASA_ENVIRONMENT,
+        check=True,
+        capture_output=True,
+    )
+
+
+def _restaurant(context: Context) -> Server:
+    folder = shutil.copytree(STARTER, context.scratch / "chinwag")
+    train(folder)
+    with Server(folder):  # converts the models, if that has never been done
+        return Server(folder, server__api_key="key")
+
+
+def _conversation(server: Process, script: list[str]) -> list[float]:
+    """Ten turns, through Rasa's REST route on both."""
+    line, sender = Process([], server.port, server.folder, {}), f"user{next(_senders)}"
+
+    def say(text: str) -> None:
+        assert line.request("POST", _HOOK, {"sender": sender, "message": text})[0] == 200
+
+    return [timed(lambda text=text: say(text)) for text in script * 2]  # type: ignore[misc]
+
+
+def _measure(server: Process, script: list[str], ready: Callable[[], object]) -> dict[str, float]:
+    started = time.perf_counter()
+    server.start()
+    server.wait_for(_HOOK, {"sender": "first", "message": script[1]})
+    first = time.perf_counter() - started
+    ready()
+    found = {"first answer, s": first, "every model loaded, s": time.perf_counter() - started}
+    found["one turn, ms"] = 1e3 * median(seconds for _ in range(20) for seconds in _conversation(server, script))
+    with ThreadPoolExecutor(16) as senders:
+        found["16 senders, turns/s"] = 1600 / timed(
+            lambda: list(senders.map(lambda _: _conversation(server, script), range(160)))
+        )
+    found["memory, MiB"] = server.mebibytes
+    server.stop()
+    return found
+
+
+def turns(context: Context) -> None:
+    _rasa(context, "init", "--no-prompt")
+    port = free_port()
+    command = [str(context.peers / "rasa/bin/rasa"), "run", "-i", "127.0.0.1", "-p", str(port), "--connector", "rest"]
+    theirs = _measure(Process(command, port, context.scratch, _RASA_ENVIRONMENT), _THEIRS, lambda: None)
+    server = _restaurant(context)
+    for name, ours in _measure(server, _OURS, lambda: server.wait_for("/readyz")).items():
+        print(
+            f"{name}: {ours:.2f}; Rasa {theirs[name]:.2f}; {ours / theirs[name] if '/s' in name else theirs[name] / ours:.1f}x"
+        )
+
+
+def training(context: Context) -> None:
+    examples = banking(context, "train", 10)
+    intents = {
+        intent: "".join(f"- {' '.join(text.split())}\n" for text, own in examples if own == intent)
+        for _, intent in examples
+    }
+    nlu = [{"intent": intent, "examples": listed} for intent, listed in intents.items()]
+    (context.scratch / "nlu.yml").write_text(json.dumps({"version": "3.1", "nlu": nlu}, ensure_ascii=False))
+    (context.scratch / "config.yml").write_text("recipe: default.v1\nlanguage: en\npipeline:\n")
+    theirs = timed(lambda: _rasa(context, "train", "nlu", "--nlu", "nlu.yml"))
+    write_table(context.scratch / "bot/skills/examples.csv", ("text", "intent"), examples)
+    ours = train(context.scratch / "bot")
+    print(f"Training BANKING77 with 10 examples: {ours:.1f} s; Rasa {theirs:.0f} s; {theirs / ours:.0f}x")
+
+
+def under_load(context: Context) -> None:
+    with _restaurant(context) as server:
+        done = threading.Event()
+
+        def keep_asking() -> None:
+            while not done.is_set():
+                _conversation(server, ["who founded the restaurant?"])
+
+        def slow_turn() -> float:
+            return 1e3 * quantiles([seconds for _ in range(50) for seconds in _conversation(server, _OURS)], n=20)[-1]
+
+        idle = slow_turn()
+        with ThreadPoolExecutor(8) as others:
+            for _ in range(8):
+                others.submit(keep_asking)
+            time.sleep(1)
+            busy = slow_turn()
+            done.set()
+    print(
+        f"FAQ turn, 95th percentile: {idle:.1f} ms idle, {busy:.1f} ms while 8 wait on the generator; {busy / idle:.1f}x"
+    )
+
+
+def idle_sockets(context: Context) -> None:
+    async def hold(server: Server) -> None:
+        before, sockets = server.mebibytes, []
+        for _ in range(5000):
+            sockets.append(await connect(f"ws://127.0.0.1:{server.port}/v1/ws"))
+            await sockets[-1].send('{"type": "hello", "protocol": 1}')
+            await sockets[-1].recv()
+        await asyncio.sleep(3)
+        await sockets[0].send('{"type": "message", "id": "m", "text": "hi"}')
+        assert json.loads(await sockets[0].recv())["seq"] == 1
+        print(f"5,000 idle websockets: {(server.mebibytes - before) * 2**20 / 5000 / 1000:.0f} kB each")
+        await asyncio.gather(*(socket.close() for socket in sockets))
+
+    resource.setrlimit(resource.RLIMIT_NOFILE, (resource.getrlimit(resource.RLIMIT_NOFILE)[1],) * 2)
+    with _restaurant(context) as server:
+        asyncio.run(hold(server))
+
+
+def swaps(context: Context) -> None:
+    with _restaurant(context) as server:
+        token, memory, slowest = server.say("hi")["token"], [], 0.0
+        for number in range(21):
+            write_table(
+                server.folder / "faq/today.csv",
+                ("question", "answer"),
+                [("What is the word of the day?", f"It is {number}.")],
+            )
+            answer = ""
+            while answer != f"It is {number}.":
+                started, answer = time.perf_counter(), server.say("What is the word of the day?", token)["text"]
+                slowest = max(slowest, time.perf_counter() - started if number else 0)
+                time.sleep(0.02)
+            memory.append(server.mebibytes)
+    print(f"20 swaps: {memory[0]:.0f} MiB before, {memory[-1]:.0f} after; the slowest turn took {slowest * 1e3:.0f} ms")
+
+
+PARTS = (turns, training, under_load, idle_sockets, swaps)

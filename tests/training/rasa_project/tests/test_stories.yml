@@ -1,0 +1,6 @@
+stories:
+  - story: a greeting
+    steps:
+      - user: good day to you
+        intent: greet
+      - action: utter_greet

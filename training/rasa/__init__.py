@@ -1,0 +1,1 @@
+"""Converts a Rasa 3 project into a bot folder."""
