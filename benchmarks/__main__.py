@@ -3,6 +3,7 @@ import importlib
 import tempfile
 from pathlib import Path
 
+import models  # noqa: F401  # isort: skip  (before numpy, as in the command line)
 from benchmarks.harness import Context
 from training.recipes.sources import Sources
 

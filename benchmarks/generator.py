@@ -117,7 +117,7 @@ def speed(context: Context) -> None:
     folder, converted = context.scratch / "bot", _converted(context.scratch)
     peer, generator = Peer(converted), LocalGenerator(GeneratorSettings(deadline_seconds=600))
     generator.load()
-    asked = context.some([item.question for item in squad_bot(context, folder) if item.answers], 100)
+    asked = context.some([item.question for item in squad_bot(context, folder) if item.answers], 70)
     train(folder)
     questions, turns, theirs = [], [], []
     with Server(folder) as server:
@@ -138,15 +138,14 @@ def speed(context: Context) -> None:
     _one_at_a_time("Document answers", generator, peer, [lambda q=q: generator.answer_request(q)[1] for q in questions])  # type: ignore[misc]
     drafts = NgramModel.of_texts(reply for _, reply in small_talk())
     chats = [
-        Chat(turns[-3], [], "", "neutral", [], False) for turns in persona_turns(context.sources) if len(turns) > 3
-    ][:50]
+        Chat(turns[-3], [], "", "neutral", [], False) for turns in persona_turns(context.sources) if len(turns) > 3][:30]
     _one_at_a_time("Small talk", generator, peer, [lambda c=c: generator.chat_request(c, drafts)[1] for c in chats])  # type: ignore[misc]
     ours = _throughput(
         questions, lambda question: generator.engine.submit(generator.answer_request(question)[1]).result()
     )
     rates = {
         (w, size): _peer_throughput(Peer(converted, w), w, size, questions, generator)
-        for w, size in ((1, 4), (1, 16), (2, 4), (2, 8))
+        for w, size in ((1, 16), (2, 4), (2, 8))
     }
     best = max(rates, key=rates.__getitem__)
     print(
@@ -159,7 +158,7 @@ def speed(context: Context) -> None:
             f"Document answers, {kernel} kernel",
             forced,
             peer,
-            [lambda q=q, g=forced: g.answer_request(q)[1] for q in questions[:30]],
+            [lambda q=q, g=forced: g.answer_request(q)[1] for q in questions[:10]],
         )  # type: ignore[misc]
 
 

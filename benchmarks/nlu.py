@@ -26,9 +26,12 @@ def _compare(context: Context, peer: str, lines: list[str], work: Callable[[str]
         context.scratch / "lines",
         *more,
     ]
-    theirs = float(subprocess.run(command, check=True, capture_output=True).stdout)
     work(lines[0])
-    ours = timed(lambda: list(map(work, lines))) / len(lines)
+    rounds = [  # in turns; the best of each counts
+        (float(subprocess.run(command, check=True, capture_output=True).stdout), timed(lambda: list(map(work, lines))) / len(lines))
+        for _ in range(3)
+    ]
+    theirs, ours = map(min, zip(*rounds, strict=True))
     return f"{ours * 1e3:.3f} ms; {peer} {theirs * 1e3:.3f} ms; {theirs / ours:.2f}x"
 
 
@@ -62,7 +65,7 @@ def message(context: Context) -> None:
     write_table(context.scratch / "skills/examples.csv", ("text", "intent"), banking(context, "train", 10))
     settings = load_settings(context.scratch)
     assistant = Assistant(context.scratch, settings, current_build(context.scratch, settings), None)
-    lines = context.some([" ".join(text.split()) for text, _ in banking(context, "test")], 1500)
+    lines = context.some([" ".join(text.split()) for text, _ in banking(context, "test")], 1000)
     parts = ["language", "intent", "entities", "sentiment"]
     print(
         "Language, intent, entities and sentiment:",

@@ -136,7 +136,7 @@ class Reranker:
 
     def __init__(self, model: str) -> None:
         self._pieces = PieceTokenizer(model)
-        self._session = runtime.session(runtime.converted("reranker", model) / "model.onnx", runtime.cores())
+        self._session = runtime.background_session(runtime.converted("reranker", model) / "model.onnx")
 
     def logits(self, question: str, passages: Sequence[str]) -> Array:
         pairs = [self._pieces(question, passage) for passage in passages]

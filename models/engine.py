@@ -46,9 +46,9 @@ class _Running:
 
 
 class Engine:
-    def __init__(self, graphs: Path, queue_limit: int = 32, threads: int | None = None) -> None:
-        self._encode = runtime.session(graphs / "encode.onnx", threads or runtime.cores())
-        self._decode = runtime.session(graphs / "decode.onnx", threads or runtime.cores())
+    def __init__(self, graphs: Path, queue_limit: int = 32) -> None:
+        self._encode = runtime.background_session(graphs / "encode.onnx")
+        self._decode = runtime.background_session(graphs / "decode.onnx")
         self._inputs = [spec.name for spec in self._decode.get_inputs()]
         self._queue_limit = queue_limit
         self._waiting: deque[Request] = deque()
@@ -69,6 +69,7 @@ class Engine:
         return request.result
 
     def _work(self) -> None:
+        runtime.give_way()
         while True:
             with self._lock:
                 room = min(MAX_BATCH - len(self._running), len(self._waiting))

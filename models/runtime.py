@@ -7,6 +7,8 @@ import os
 import subprocess
 import sys
 import tempfile
+import threading
+from concurrent.futures import ThreadPoolExecutor
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -80,11 +82,24 @@ def release_memory() -> None:
         trim(0)
 
 
+def give_way() -> None:
+    """Lets other threads go first. On Linux, priority is a thread's own and passes to those it starts."""
+    if sys.platform == "linux":
+        os.setpriority(os.PRIO_PROCESS, threading.get_native_id(), min(19, os.getpriority(os.PRIO_PROCESS, os.getpid()) + 10))
+
+
+def background_session(path: Path) -> Session:
+    """For a large network: it may use every core, but its threads give way to quick turns."""
+    with ThreadPoolExecutor(1, initializer=give_way) as starter:
+        return starter.submit(session, path, cores()).result()
+
+
 def session(path: Path, threads: int = 1) -> Session:
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = threads
     options.enable_mem_pattern = False  # shapes change on every call
     options.log_severity_level = 3
+    options.add_session_config_entry("session.set_denormal_as_zero", "1")  # slow on some CPUs
     # Workers spin between the operators of one call, and sleep between calls.
     options.add_session_config_entry("session.force_spinning_stop", "1")
     return onnxruntime.InferenceSession(path, options, ["CPUExecutionProvider"])

@@ -8,7 +8,7 @@ from pathlib import Path
 from sentencepiece import SentencePieceProcessor
 
 PAD, END = 0, 1
-SPARE_IDS = 100  # T5 has this many unused ids after its pieces
+_STAND_INS = 100
 _PRIVATE_USE = 0xF0000
 _NOT_ASCII = re.compile(r"[^\x00-\x7f\s]")
 
@@ -17,6 +17,10 @@ class Vocabulary:
     def __init__(self, path: Path) -> None:
         self.pieces = SentencePieceProcessor(model_file=str(path))
         self.size: int = self.pieces.get_piece_size()
+        # T5 copies a letter that it knows far more reliably than one of its unused ids.
+        pieces = enumerate(self.pieces.id_to_piece(list(range(self.size))))
+        foreign = [(len(piece), index) for index, piece in pieces if piece.isalpha() and not piece.isascii()]
+        self.stand_ins = [index for _, index in sorted(foreign)[:_STAND_INS]]
 
     def codec(self) -> "Codec":
         return Codec(self)
@@ -25,41 +29,48 @@ class Vocabulary:
 class Codec:
     """Encodes and decodes the texts of one request.
 
-    Characters outside the vocabulary borrow a spare id, which the model copies like any other
+    Characters outside the vocabulary borrow the id of an accented letter, which the model copies like any other
     token, so that ë, 東京 and emoji come back as they went in.
     """
 
     def __init__(self, vocabulary: Vocabulary) -> None:
         self._pieces = vocabulary.pieces
-        self._size = vocabulary.size
+        self._size, self._stand_ins = vocabulary.size, vocabulary.stand_ins
+        self._replaced = {self._pieces.unk_id(), *vocabulary.stand_ins}  # a lent id is no longer its own piece's
         self._borrowed: dict[str, int] = {}
         self._disguises: dict[str, str] = {}
 
     def encode(self, text: str) -> list[int]:
         text = _NOT_ASCII.sub(self._disguise, text)
         ids: list[int] = self._pieces.encode(text)
-        unknown = self._pieces.unk_id()
-        if unknown not in ids:
+        if self._replaced.isdisjoint(ids):
             return ids
         surfaces = self._pieces.encode(text, out_type=str)
-        return [self._borrow(s) if i == unknown else i for i, s in zip(ids, surfaces, strict=True)]
+        return [self._borrow(s, i) if i in self._replaced else i for i, s in zip(ids, surfaces, strict=True)]
 
     def decode(self, ids: Sequence[int]) -> str:
         return self.spell(ids).strip()
+
+    def is_rare(self, word: str) -> bool:
+        """Whether the word holds a borrowed character."""
+        return not self._replaced.isdisjoint(self.encode(word))
 
     def spell(self, ids: Sequence[int]) -> str:
         """With the space that a first word carries."""
         lent = {index: surface for surface, index in self._borrowed.items()}
         text = "".join(
-            self._pieces.id_to_piece(i) if i < self._size else lent.get(i, "") for i in ids if i not in (PAD, END)
+            lent.get(i) or self._pieces.id_to_piece(i) for i in ids if END < i < self._size
         )
         originals = {ord(disguise): char for char, disguise in self._disguises.items()}
         return text.replace("▁", " ").translate(originals)
 
-    def _borrow(self, surface: str) -> int:
-        if surface not in self._borrowed and len(self._borrowed) < SPARE_IDS:
-            self._borrowed[surface] = self._size + SPARE_IDS - 1 - len(self._borrowed)
-        return self._borrowed.get(surface, self._pieces.unk_id())
+    def _borrow(self, surface: str, own: int) -> int:
+        if surface not in self._borrowed:
+            free = (index for index in (own, *self._stand_ins) if index in self._stand_ins and index not in self._borrowed.values())
+            if (index := next(free, None)) is None:
+                return int(self._pieces.unk_id())
+            self._borrowed[surface] = index
+        return self._borrowed[surface]
 
     def _disguise(self, match: re.Match[str]) -> str:
         """Hides from sentencepiece what it would rewrite or drop, such as ², ½ and emoji joiners."""

@@ -62,6 +62,7 @@ def fit(
         optimizer.load_state_dict(saved["optimizer"])
         done, spent = saved["done"], saved["spent"]
         tqdm.write(f"Resuming at batch {done} of {len(batches)}.")
+    resumed_at = done
     started, last_saved, mean = time.monotonic() - spent, time.monotonic(), 0.0
 
     def save() -> None:
@@ -89,7 +90,7 @@ def fit(
                 optimizer.step()
                 optimizer.zero_grad()
                 done += 1
-                mean += (loss.item() - mean) / min(bar.n - bar.initial + 1, 50)
+                mean += (loss.item() - mean) / min(done - resumed_at, 50)
                 bar.set_postfix(loss=f"{mean:.3f}", refresh=False)
                 bar.update()
                 if time.monotonic() - last_saved > CHECKPOINT_SECONDS:

@@ -21,7 +21,7 @@ from models.errors import ChinwagError
 from models.hub import model_file
 from models.networks import lora
 from models.networks.seq2seq import FORMAT, Config, Seq2Seq, load_pretrained
-from models.vocabulary import SPARE_IDS, Vocabulary
+from models.vocabulary import Vocabulary
 from nlu.analysis import sentiment_classifier
 from training import loop, seq2seq
 from training.recipes import written_answers
@@ -76,7 +76,7 @@ def _fresh(train: list[Example], folder: Path) -> tuple[Seq2Seq, Vocabulary]:
         )  # fmt: skip
     vocabulary = Vocabulary(folder / "spiece.model")
     config = Config(
-        vocabulary.size + SPARE_IDS, d_model=192, d_kv=32, d_ff=384, num_heads=6, num_layers=2, num_decoder_layers=2
+        vocabulary.size, d_model=192, d_kv=32, d_ff=384, num_heads=6, num_layers=2, num_decoder_layers=2
     )
     (folder / "config.json").write_text(json.dumps({"model_type": "chinwag", "format": FORMAT, **asdict(config)}))
     return Seq2Seq(config), vocabulary

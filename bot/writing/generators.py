@@ -6,6 +6,7 @@ import time
 from collections.abc import AsyncGenerator, Sequence
 from concurrent.futures import Future
 from dataclasses import dataclass
+from difflib import SequenceMatcher
 from pathlib import Path
 from typing import Protocol
 
@@ -119,6 +120,7 @@ class LocalGenerator:
         tokens = await self._finished(self._submit(request))
         if (text := codec.decode(tokens)) != NO_ANSWER:
             span, sentence = text.partition(SEPARATOR)[0].strip(), text.split(SEPARATOR, 1)[-1].strip()
+            sentence = _respelled(sentence, question.passage.text, codec)
             holders = [s.text for s in sentences(question.passage.text) if span.lower() in s.text.lower()]
             if holders and (tokens[-1] != END or span.lower() not in sentence.lower()):
                 wanted = set(stems(f"{sentence} {question.text}"))
@@ -165,3 +167,14 @@ class LocalGenerator:
 def _prompt(codec: Codec, text: str) -> list[int]:
     """If it is too long, the start goes: the question is at the end."""
     return [*codec.encode(text)[-MAX_PROMPT:], END]
+
+
+def _respelled(sentence: str, passage: str, codec: Codec) -> str:
+    """Puts back the passage's spelling of words with rare characters, where the sentence garbled them."""
+    written, source = sentence.split(), passage.split()
+    for kind, start, end, first, last in reversed(SequenceMatcher(None, written, source, autojunk=False).get_opcodes()):
+        # At either end of the sentence, the stretch of passage runs on into its neighbours.
+        meant = source[last - (end - start) : last] if start == 0 else source[first : first + end - start]
+        if kind == "replace" and end - start == len(meant) <= 4 and all(map(codec.is_rare, meant)):
+            written[start:end] = meant
+    return " ".join(written)
