@@ -4,6 +4,7 @@ import asyncio
 import random
 import signal
 from collections import Counter
+from collections.abc import Awaitable, Callable
 from contextlib import ExitStack, suppress
 from pathlib import Path
 
@@ -22,12 +23,14 @@ def ring(slots, key):
 """
 
 
-async def _talk(url: str, name: int, count: int, progress: tqdm) -> tuple[str, list[str], list[Frame]]:  # type: ignore[type-arg]
+async def _talk(
+    url: str, name: int, count: int, on_replies: Callable[[int], Awaitable[None]]
+) -> tuple[str, list[str], list[Frame]]:
     heard: list[Frame] = []
     texts = ["ring the bell" if number % 5 == 0 else f"when do you open? {name}-{number}" for number in range(count)]
     async with Client(url, on_event=heard.append, connect_timeout=120) as client:
         for start in range(0, count, 3):  # a few at once, so that some are queued when a kill comes
-            progress.update(len(await asyncio.gather(*map(client.ask, texts[start : start + 3]))))
+            await on_replies(len(await asyncio.gather(*map(client.ask, texts[start : start + 3]))))
     return str(client.token), texts, [frame for frame in heard if "seq" in frame]
 
 
@@ -56,7 +59,13 @@ async def _storm(
     balancer = await _balance(servers, chance)
     url = f"http://127.0.0.1:{balancer.sockets[0].getsockname()[1]}"
     with tqdm(total=messages, unit="message", mininterval=5, disable=False) as progress:
-        talks = asyncio.gather(*(_talk(url, name, messages // 8, progress) for name in range(8)))
+
+        async def on_replies(count: int) -> None:
+            progress.update(count)
+            while killed < kills and progress.n > (killed + 1.5) * messages / (kills + 2):  # keep pace with the kills
+                await asyncio.sleep(0.01)
+
+        talks = asyncio.gather(*(_talk(url, name, messages // 8, on_replies) for name in range(8)))
         while not talks.done():
             await asyncio.sleep(0.005)
             if killed < kills and progress.n >= (killed + 1) * messages / (kills + 2):

@@ -138,7 +138,8 @@ def speed(context: Context) -> None:
     _one_at_a_time("Document answers", generator, peer, [lambda q=q: generator.answer_request(q)[1] for q in questions])  # type: ignore[misc]
     drafts = NgramModel.of_texts(reply for _, reply in small_talk())
     chats = [
-        Chat(turns[-3], [], "", "neutral", [], False) for turns in persona_turns(context.sources) if len(turns) > 3][:30]
+        Chat(turns[-3], [], "", "neutral", [], False) for turns in persona_turns(context.sources) if len(turns) > 3
+    ][:30]
     _one_at_a_time("Small talk", generator, peer, [lambda c=c: generator.chat_request(c, drafts)[1] for c in chats])  # type: ignore[misc]
     ours = _throughput(
         questions, lambda question: generator.engine.submit(generator.answer_request(question)[1]).result()

@@ -28,7 +28,10 @@ def _compare(context: Context, peer: str, lines: list[str], work: Callable[[str]
     ]
     work(lines[0])
     rounds = [  # in turns; the best of each counts
-        (float(subprocess.run(command, check=True, capture_output=True).stdout), timed(lambda: list(map(work, lines))) / len(lines))
+        (
+            float(subprocess.run(command, check=True, capture_output=True).stdout),
+            timed(lambda: list(map(work, lines))) / len(lines),
+        )
         for _ in range(3)
     ]
     theirs, ours = map(min, zip(*rounds, strict=True))
@@ -69,7 +72,7 @@ def message(context: Context) -> None:
     parts = ["language", "intent", "entities", "sentiment"]
     print(
         "Language, intent, entities and sentiment:",
-        _compare(context, "spacy", lines, lambda text: assistant.analyze(text).to_json(parts)),
+        _compare(context, "spacy", lines, lambda text: assistant.analyze(text, parts)),
     )
 
 

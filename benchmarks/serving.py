@@ -13,6 +13,7 @@ from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from statistics import median, quantiles
 
+import yaml
 from websockets.asyncio.client import connect
 
 from benchmarks.harness import Context, Process, Server, free_port, timed, train, write_table
@@ -95,9 +96,10 @@ def training(context: Context) -> None:
         for _, intent in examples
     }
     nlu = [{"intent": intent, "examples": listed} for intent, listed in intents.items()]
-    (context.scratch / "nlu.yml").write_text(json.dumps({"version": "3.1", "nlu": nlu}, ensure_ascii=False))
+    (context.scratch / "nlu.yml").write_text(yaml.safe_dump({"version": "3.1", "nlu": nlu}))
     (context.scratch / "config.yml").write_text("recipe: default.v1\nlanguage: en\npipeline:\n")
     theirs = timed(lambda: _rasa(context, "train", "nlu", "--nlu", "nlu.yml"))
+    assert list(context.scratch.glob("models/*.tar.gz")), "Rasa trained nothing"
     write_table(context.scratch / "bot/skills/examples.csv", ("text", "intent"), examples)
     ours = train(context.scratch / "bot")
     print(f"Training BANKING77 with 10 examples: {ours:.1f} s; Rasa {theirs:.0f} s; {theirs / ours:.0f}x")

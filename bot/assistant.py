@@ -1,19 +1,19 @@
 """A built bot, ready to answer: one message and a state in, one reply and the next state out."""
 
 import asyncio
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import Protocol
+from typing import Any, Protocol
 from zoneinfo import ZoneInfo
 
-from bot import locales, payloads
+from bot import locales, payloads, policy
 from bot.actions import Actions, Outcome
 from bot.knowledge import Knowledge
 from bot.message import Message
 from bot.plans import Answer, Chat, Plan, RunAction, Validate
-from bot.policy import Turn
+from bot.policy.turn import Turn
 from bot.rasa import RasaBridge
 from bot.settings import Settings
 from bot.skills import RASA
@@ -23,10 +23,11 @@ from bot.writing.remote import RemoteGenerator
 from bot.writing.writer import ReplyWriter
 from models import runtime
 from models.encoder import reranker
-from nlu.analysis import STOCK_MODELS, Analysis
+from nlu.analysis import PARTS, STOCK_MODELS, Analysis
 
 # Understanding has threads of its own, so that it never queues behind re-ranking or a rebuild.
 UNDERSTANDING = ThreadPoolExecutor(runtime.cores(), "understanding")
+_BESIDE = ThreadPoolExecutor(runtime.cores(), "heads")
 
 
 class Effects(Protocol):
@@ -62,7 +63,7 @@ class Assistant:
 
     def load_models(self) -> None:
         """Loads now what would otherwise load on first use. Until it returns, fallbacks write."""
-        self.analyze("warm up")
+        self.analyze("warm up", ["intent"])
         for load in STOCK_MODELS:
             load()
         if self.knowledge.content.passages:
@@ -75,10 +76,15 @@ class Assistant:
         now = (at or datetime.now(UTC)).astimezone(self.timezone)
         return Message(Analysis(text, now, locales.locale(language or self.languages[0], bot.region)), self.knowledge)
 
-    def analyze(self, text: str) -> Analysis:
+    def analyze(self, text: str, parts: Sequence[str] = PARTS) -> dict[str, Any]:
         message = self.message(text)
-        message.analysis.intent = message.intent
-        return message.analysis
+        analysis, heads = message.analysis, [part for part in parts if part in ("entities", "sentiment")]
+        # The heads run on another core while this thread matches topics. Both read the one encoding.
+        beside = _BESIDE.submit(analysis.to_json, heads) if heads and analysis.encoded else None
+        analysis.intent = message.intent if "intent" in parts else None
+        if beside:
+            beside.result()
+        return analysis.to_json(parts)
 
     async def respond(self, state: State, text: str, at: datetime, effects: Effects) -> tuple[State, Reply]:
         """`state` becomes the turn's own: pass a copy."""
@@ -97,11 +103,11 @@ class Assistant:
             turn.message.command = command
         if self._rasa:
             self._rasa.heard(state, turn.message)
-        plan = turn.decide()
+        plan = policy.decide(turn)
         return turn, self._conclude(turn, plan) if isinstance(plan, Reply) else plan
 
     def _conclude(self, turn: Turn, reply: Reply) -> Reply:
-        reply = turn.conclude(reply)
+        reply = policy.conclude(turn, reply)
         if self._rasa:
             self._rasa.said(turn.state, reply)
         return reply

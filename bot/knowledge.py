@@ -98,6 +98,13 @@ class Knowledge:
         return {skill.name: skill for skill in self.content.skills}
 
     @functools.cached_property
+    def starters(self) -> list[Topic]:
+        """A few topics to show someone who does not know what to ask."""
+        forms = [skill for skill in self.content.skills if skill.examples and skill.slots]
+        topics: list[Topic] = [*forms[:1], *self.content.faq[:3]]
+        return topics[:3]
+
+    @functools.cached_property
     def by_name(self) -> dict[str, Topic]:
         return {topic_name(topic): topic for topic in self.topics}
 

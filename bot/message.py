@@ -19,6 +19,8 @@ IN_SCOPE = 0.5
 CLOSE_CALL = 0.04  # between the scores of two topics
 FEW_EXAMPLES = 10
 _COMMAND_WORDS = 40
+_YOU = {"you", "your", "yourself", "u", "ur"}
+_PERSONS = _YOU | {"i", "im", "my", "we", "our", "it", "that"}
 _ABOUT_THE_BUSINESS = re.compile(
     r"(?i)\b(?:you|u) (?:guys )?(?:do(?! for)|sell|serve|offer|accept|take|stock|provide|allow|charge|ship|deliver)\b \w"
 )
@@ -72,7 +74,9 @@ class Message:
             if scores[0] - score < CLOSE_CALL
             or (len(said) > 1 and score > scores[0] / 3 and says_more(topic) and says_more(self.topics[0]))
         ]
-        return list({acts.plain(topic_label(topic)): topic for topic in close}.values())  # twins would look the same
+        # There is nothing to choose between twins, or between entries with one answer.
+        distinct = {acts.plain(topic_label(topic)): topic for topic in close}.values()
+        return list({topic.name if isinstance(topic, Skill) else topic.answer: topic for topic in distinct}.values())
 
     @lazy
     def literal_act(self) -> str | None:
@@ -96,6 +100,11 @@ class Message:
     def is_on_topic(self) -> bool:
         """Whether one of the author's topics fits better than a built-in skill or nothing."""
         return self.match.in_scope >= IN_SCOPE and (self.act not in acts.SOCIAL or self.match.closeness >= 0.6)
+
+    @lazy
+    def confidence(self) -> float:
+        """The chance that the best topic is right."""
+        return self.match.confidence if self.is_on_topic else 0.0
 
     @lazy
     def intent(self) -> Intent | None:
@@ -156,11 +165,12 @@ class Message:
         ):
             return 0.0
         chance = stock_calibrator("small_talk")(self.analysis.encoded.vector)[0]
-        if not self.is_question:
-            return chance
+        closeness, said = self.nearest_replies(own=False)[0][0], set(words(self.text))
+        if not self.is_question:  # a bare "blue" or "tyre pressure" is more likely a search
+            return chance if closeness > 0.5 or said & _PERSONS or self.analysis.sentiment.label != "neutral" else 0.0
         # "Do you do pizza?" sounds personal, and "who won?" chatty, but both ask for a fact.
-        personal = {"you", "your", "yourself", "u", "ur"} & set(words(self.text))
-        familiar = self.nearest_replies(own=False)[0][0] > (0.62 if personal else 0.8) or (personal and chance > 0.98)
+        personal = said & _YOU
+        familiar = closeness > (0.62 if personal else 0.8) or (personal and chance > 0.98)
         return chance if familiar and not _ABOUT_THE_BUSINESS.search(self.text) else 0.0
 
     def nearest_replies(self, own: bool) -> list[tuple[float, str]]:

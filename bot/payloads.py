@@ -48,5 +48,7 @@ def pressed(state: State, text: str, knowledge: Knowledge) -> tuple[str, Command
             name if name in running.slots else str(asking): value for name, value in entities.items()
         }  # an entity named otherwise
     skill = running if running and entities.keys() & running.slots.keys() else knowledge.skills.get(intent)
-    command = skill and Command(skill, {name: value for name, value in entities.items() if name in skill.slots})
+    command = (
+        Command(skill, {name: value for name, value in entities.items() if name in skill.slots}) if skill else None
+    )
     return next(title for title, own in offered.items() if own == payload), command

@@ -160,7 +160,7 @@ class Service:
             if stored:
                 self.feed.publish(conversation, stored)
                 metrics.record_turn(stored, time.perf_counter() - started)
-                if state and stored.skill == "handed_off":
+                if state and state.with_person and stored.skill == "handed_off":
                     _spawn(self._turns, self._announce_handoff(conversation, state))
 
     async def _announce_handoff(self, conversation: str, state: State) -> None:

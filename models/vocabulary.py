@@ -58,15 +58,17 @@ class Codec:
     def spell(self, ids: Sequence[int]) -> str:
         """With the space that a first word carries."""
         lent = {index: surface for surface, index in self._borrowed.items()}
-        text = "".join(
-            lent.get(i) or self._pieces.id_to_piece(i) for i in ids if END < i < self._size
-        )
+        text = "".join(lent.get(i) or self._pieces.id_to_piece(i) for i in ids if END < i < self._size)
         originals = {ord(disguise): char for char, disguise in self._disguises.items()}
         return text.replace("▁", " ").translate(originals)
 
     def _borrow(self, surface: str, own: int) -> int:
         if surface not in self._borrowed:
-            free = (index for index in (own, *self._stand_ins) if index in self._stand_ins and index not in self._borrowed.values())
+            free = (
+                index
+                for index in (own, *self._stand_ins)
+                if index in self._stand_ins and index not in self._borrowed.values()
+            )
             if (index := next(free, None)) is None:
                 return int(self._pieces.unk_id())
             self._borrowed[surface] = index

@@ -20,7 +20,7 @@ from training.readers.faq import COLUMNS
 from training.readers.folder import EXAMPLE_COLUMNS
 from training.readers.tables import Columns, read_table
 
-SAME_MEANING = 0.68
+SAME_MEANING = 0.65
 Undo = Callable[[], None]
 
 

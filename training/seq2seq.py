@@ -39,8 +39,8 @@ def encode(examples: Sequence[Example], vocabulary: Vocabulary) -> list[Encoded]
 
 
 def _batches(examples: Sequence[Encoded], seed: int = 0) -> list[list[Encoded]]:
-    # A floor on the length keeps batches of short chats small enough to give many steps.
-    return loop.batched(examples, lambda e: len(e.prompt) + 30, BATCH_TOKENS, seed)
+    # Short chats, and small sets, get batches small enough to give many steps.
+    return loop.batched(examples, lambda e: len(e.prompt) + 30, min(BATCH_TOKENS, 300 + len(examples)), seed)
 
 
 def _token_losses(network: Seq2Seq, batch: Sequence[Encoded]) -> Tensor:

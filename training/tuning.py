@@ -75,9 +75,7 @@ def _fresh(train: list[Example], folder: Path) -> tuple[Seq2Seq, Vocabulary]:
             pad_id=0, eos_id=1, unk_id=2, bos_id=-1, minloglevel=2, num_threads=1,
         )  # fmt: skip
     vocabulary = Vocabulary(folder / "spiece.model")
-    config = Config(
-        vocabulary.size, d_model=192, d_kv=32, d_ff=384, num_heads=6, num_layers=2, num_decoder_layers=2
-    )
+    config = Config(vocabulary.size, d_model=192, d_kv=32, d_ff=384, num_heads=6, num_layers=2, num_decoder_layers=2)
     (folder / "config.json").write_text(json.dumps({"model_type": "chinwag", "format": FORMAT, **asdict(config)}))
     return Seq2Seq(config), vocabulary
 

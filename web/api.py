@@ -11,7 +11,6 @@ from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
 from bot.assistant import UNDERSTANDING
 from bot.events import Refusal
 from bot.knowledge import topic_label
-from bot.policy import starters
 from bot.service import conversation_id
 from bot.store import records
 from bot.wording import Wording
@@ -69,9 +68,7 @@ async def analyze(request: Request) -> JSONResponse:
     # A long text's parse would hold up the turns that share the understanding threads.
     pool = UNDERSTANDING if len(asked.text) < 300 else None
     return JSONResponse(
-        await asyncio.get_running_loop().run_in_executor(
-            pool, lambda: service.assistant.analyze(asked.text).to_json(asked.parts)
-        )
+        await asyncio.get_running_loop().run_in_executor(pool, service.assistant.analyze, asked.text, asked.parts)
     )
 
 
@@ -92,7 +89,7 @@ async def describe_bot(request: Request) -> dict[str, Any]:
         "name": settings.bot.name,
         "language": language,
         "greeting": Wording(language, assistant.knowledge.content.wording)("greet"),
-        "buttons": [topic_label(topic) for topic in starters(assistant.knowledge.topics)],
+        "buttons": [topic_label(topic) for topic in assistant.knowledge.starters],
         "message_characters": settings.limits.message_characters,
     }
 

@@ -48,12 +48,12 @@ class Forms:
         self.state.forms = current
         return ended
 
-    def start(self, skill: Skill, read_message: bool = True, given: dict[str, str] | None = None) -> Step:
+    def start(self, skill: Skill, message: Message | None = None, given: dict[str, str] | None = None) -> Step:
         """`given` holds slots' texts from a grammar. An interrupted run of the same skill is resumed."""
         waiting = next((run for run in self.state.forms if run.skill == skill.name), None)
         others = [run for run in self.state.forms if run is not waiting][1 - MAX_OPEN_FORMS :]
         self.state.forms = [*others, waiting or Run(skill=skill.name, fingerprint=skill.fingerprint)]
-        reading = assign.read(skill, self.run, self.message) if read_message and not given else assign.Reading()
+        reading = assign.Reading() if given else assign.read(skill, self.run, message or self.message)
         for name, text in (given or {}).items():
             found = mentions(name, skill.slots[name], self.message.reworded(text), asked=True)
             reading.values |= {name: found[0]} if found else {}

@@ -74,7 +74,8 @@ class Client:
         self._outbox[message_id] = frame
         try:
             await self._flush()
-            await asyncio.wait([reply, self._task], return_when=asyncio.FIRST_COMPLETED)
+            either: list[asyncio.Future[Any]] = [reply, self._task]
+            await asyncio.wait(either, return_when=asyncio.FIRST_COMPLETED)
             if not reply.done():
                 self._task.result()
             return reply.result()

@@ -13,7 +13,7 @@ def test_a_trainer_finds_a_miss_teaches_it_and_sees_it_improve(small_bot, page):
     with Server(small_bot) as server:
         for text in [
             "do you sell gift cards?",
-            "can I buy a gift card, I'm Ann",
+            "do you sell a gift card, I'm Ann",
             "=gift cards for sale?",
             "is there a space for my motorbike",
         ]:

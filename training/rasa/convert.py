@@ -113,7 +113,7 @@ class Converter:
 
     def transcripts(self, skills: dict[str, Json]) -> Iterator[str]:
         for story in self.project.tests:
-            lines, skill = [f"# {story.get('story')}"], {}
+            lines, skill = [f"# {story.get('story')}"], Json()
             turns = [step for step in story["steps"] if _intents(step)]
             if not all("user" in step for step in turns) or any(
                 step.get("action") in self._forms for step in story["steps"][:1]

@@ -22,7 +22,7 @@ class _Yaml12(yaml.CSafeLoader):
         first: [
             (tag, pattern)
             for tag, pattern in resolvers
-            if "timestamp" not in tag and ("bool" not in tag or first in "tTfF")
+            if "timestamp" not in tag and ("bool" not in tag or first in list("tTfF"))
         ]
         for first, resolvers in yaml.CSafeLoader.yaml_implicit_resolvers.items()
     }

@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from datetime import UTC, datetime
 from pathlib import Path
 
+from babel import localedata
 from pydantic import RootModel
 from tqdm import tqdm
 
@@ -192,5 +193,7 @@ def _main_language(content: Content) -> str:
         *(f"{exchange.message} {exchange.reply}" for exchange in content.exchanges),
     ]
     found = (language_identifier()(text) for text in texts[:: len(texts) // 50 + 1])
-    votes = Counter(language.code for language in found if language.confidence > 0.9)
+    votes = Counter(
+        language.code for language in found if language.confidence > 0.9 and localedata.exists(language.code)
+    )
     return max(votes, key=votes.__getitem__, default="en")

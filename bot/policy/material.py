@@ -1,0 +1,99 @@
+"""Outside a form: skills, FAQ entries, passages and dialogues compete for the message."""
+
+import re
+
+from bot import followups
+from bot.content import FaqEntry
+from bot.message import Message
+from bot.plans import Answer, Chat, Plan
+from bot.policy import built_ins
+from bot.policy.turn import Turn
+from bot.skills import Skill
+from bot.state import Reply
+
+SURE = 0.85  # a topic this likely needs no second opinion
+RELEVANT = 0.3  # documents this likely to be about the message are worth reading
+NEAR_DIALOGUE = 0.72
+_ASKS_FOR_A_FACT = re.compile(r"(?i)\W*(?:wh(?:at|en|ere|o|y|ich)|how|is|are|does)\b")
+_VERDICT = re.compile(r"(?i)(?:yes|no)[,.!]")
+
+
+def respond(turn: Turn) -> Plan | None:
+    """None if nothing fits."""
+    message, match, finished = turn.message, turn.message.match, turn.state.finished
+    if message.command:
+        return turn.forms.start(message.command.skill, given=message.command.slots)
+    if recalled := built_ins.recall(turn):
+        return recalled
+    authors_own = message.confidence > SURE and match.closeness > (0.8 if message.literal_act else 0.6)
+    may_correct = (
+        finished
+        and not turn.state.forms
+        and (not authors_own or message.topics[0] is message.knowledge.skills.get(finished.skill))
+    )
+    if may_correct and (corrected := turn.forms.correct_finished()):
+        return corrected
+    if not authors_own and (plan := built_ins.respond(turn)):
+        return plan
+    if match.closeness < 0.85 and (text := followups.standalone(message, turn.state.question)):
+        follow_up = message.reworded(text)
+        if follow_up.is_on_topic or follow_up.relevance > RELEVANT:
+            return _compete(turn, follow_up, earlier=turn.state.question)
+    return _compete(turn, message)
+
+
+def unknown(turn: Turn) -> Reply:
+    message = turn.message
+    nearest = message.topics[:3] if message.match.closeness > 0.2 else message.knowledge.starters
+    buttons = [] if turn.state.forms else turn.buttons_for(nearest)
+    text = f"{turn.say('unknown')} {turn.say('nearest')}" if buttons else turn.say("unknown")
+    return Reply(text=text, source="unknown", buttons=buttons)
+
+
+def _compete(turn: Turn, message: Message, earlier: str = "") -> Plan | None:
+    turn.question, closeness = message.text, message.match.closeness
+    best = message.topics[0] if _is_clear(turn, message) else None
+    if best and message.confidence > SURE and (closeness > 0.8 or isinstance(best, Skill)):
+        return turn.open(best)
+    taught = message.nearest_replies(own=True)
+    if taught and taught[0][0] > max(NEAR_DIALOGUE, closeness) and (taught[0][0] > 0.85 or message.relevance < 0.9):
+        return _chat(turn, taught, taught=True)
+    # Starting a skill changes the state, so it cannot wait as a passage's second choice.
+    if isinstance(best, Skill) and not (
+        _ASKS_FOR_A_FACT.match(message.text) and closeness < 0.6 and message.relevance > SURE
+    ):
+        return turn.open(best)
+    otherwise: Reply | Chat | None
+    if isinstance(best, FaqEntry):
+        otherwise, needed = Reply(text=best.answer, source="faq"), max(message.confidence, 0.5)
+    elif message.small_talk > (0.9 if message.is_on_topic else 0.6):
+        otherwise, needed = _chat(turn, message.nearest_replies(own=False), taught=False), 0.9
+    else:
+        otherwise, needed = _ask_back(turn, message) if message.is_on_topic else None, RELEVANT
+    if message.relevance > needed:
+        return Answer(message.text, message.hits, otherwise or unknown(turn), earlier)
+    return otherwise
+
+
+def _is_clear(turn: Turn, message: Message) -> bool:
+    if not message.is_on_topic or len(message.rivals) > 1:
+        return False
+    # A "Yes" to some other question is the worst kind of wrong answer, so it takes more confidence.
+    best = message.topics[0]
+    caution = 0.15 if isinstance(best, FaqEntry) and _VERDICT.match(best.answer) else 0
+    return message.confidence >= turn.settings.understanding.min_confidence + caution
+
+
+def _ask_back(turn: Turn, message: Message) -> Reply:
+    options = message.rivals if len(message.rivals) > 1 else message.topics[: 2 if message.confidence < 0.3 else 1]
+    return Reply(
+        text=turn.say("which" if len(options) > 1 else "did_you_mean"),
+        source="unknown",
+        buttons=turn.buttons_for(options),
+    )
+
+
+def _chat(turn: Turn, nearest: list[tuple[float, str]], taught: bool) -> Chat:
+    state, message = turn.state, turn.message
+    recent = state.history if state.last and state.last.source == "chat" else []
+    return Chat(message.text, recent, state.memory.get("name", ""), message.analysis.sentiment.label, nearest, taught)

@@ -1,0 +1,33 @@
+"""What the parts of the policy share while deciding one turn."""
+
+from bot.forms.flow import Forms
+from bot.knowledge import Topic, topic_label
+from bot.message import Message
+from bot.plans import Plan
+from bot.settings import Settings
+from bot.skills import Skill
+from bot.state import Reply, State
+from bot.wording import Wording
+
+
+class Turn:
+    def __init__(self, state: State, message: Message, settings: Settings, languages: list[str]) -> None:
+        self.state, self.message, self.settings, self.languages = state, message, settings, languages
+        self.say = Wording(message.analysis.locale.language, message.knowledge.content.wording)
+        self.forms = Forms(state, message, self.say)
+        self.learned: list[str] = []  # what the message told us of its writer
+        self.question = ""  # the message as it would stand alone, if it went looking for an answer
+        self.options: list[Topic] = []
+
+    def built_in(self, key: str, **values: object) -> Reply:
+        return Reply(text=self.say(key, **values), source="skill", skill=key)
+
+    def buttons_for(self, topics: list[Topic]) -> list[str]:
+        self.options = [*self.options, *topics]
+        return [topic_label(topic) for topic in topics]
+
+    def open(self, topic: Topic, message: Message | None = None) -> Plan:
+        self.question = self.question or topic_label(topic)
+        if isinstance(topic, Skill):
+            return self.forms.start(topic, message)
+        return Reply(text=topic.answer, source="faq")
