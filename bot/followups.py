@@ -43,7 +43,7 @@ def noun_phrases(analysis: Analysis) -> list[tuple[int, int]]:
 def standalone(message: Message, earlier: str) -> str | None:
     """The message with what it leaves to the `earlier` question put in; None if it leaves nothing."""
     text = message.text.strip()
-    if not earlier:
+    if not earlier or len(text) > 120:  # a follow-up is short
         return None
     if (elliptical := _ELLIPSIS.match(text)) and not _HAS_OWN_VERB.search(rest := elliptical["rest"]):
         if _DAYS.search(rest):

@@ -47,6 +47,10 @@ async def read_inbox(request: Request) -> dict[str, Any]:
     service = service_of(request)
     missed = [(key, text) for key, text in await service.stored("", lambda sql, _: review.inbox(sql)) if text.strip()]
 
+    def nearest(text: str) -> str:
+        message = service.assistant.message(text)
+        return topic_name(message.topics[0]) if message.match.closeness > 0.35 else ""
+
     def describe() -> list[dict[str, Any]]:
         return [
             {
@@ -54,7 +58,7 @@ async def read_inbox(request: Request) -> dict[str, Any]:
                 "keywords": keywords,
                 "keys": [missed[row][0] for row in rows[:_SHOWN]],
                 "texts": list(dict.fromkeys(missed[row][1][:400] for row in rows[:_SHOWN])),
-                "nearest": [topic_name(topic) for topic in service.assistant.message(missed[rows[0]][1]).topics],
+                "nearest": nearest(missed[rows[0]][1]),
             }
             for rows, keywords in inbox.grouped([text for _, text in missed])[:_SHOWN]
         ]

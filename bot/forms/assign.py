@@ -76,6 +76,12 @@ def role(name: str, slot: Slot) -> set[str]:
     return set()
 
 
+def start_slot(skill: Skill, name: str) -> str | None:
+    """If this date slot is the end of a period, the slot that is its start."""
+    dates = {other: role(other, slot) for other, slot in skill.slots.items() if slot.type == "date"}
+    return next((other for other in dates if "from" in dates[other]), None) if "until" in dates.get(name, ()) else None
+
+
 class _Scorer:
     def __init__(self, skill: Skill, run: Run, message: Message) -> None:
         self.skill, self.run, self.text = skill, run, message.text

@@ -1,6 +1,7 @@
 """Steers the running form: takes values, repairs, asks, confirms, and hands over to the action."""
 
 import re
+from datetime import datetime
 
 from bot.actions import Outcome
 from bot.acts import plain
@@ -14,6 +15,7 @@ from bot.state import Doubt, Filling, Reply, Run, State
 from bot.wording import Wording, fill
 from nlu.tokens import stems
 from nlu.types import Value
+from nlu.values import find_values
 
 MISSES_BEFORE_WAY_OUT = 3
 MAX_OPEN_FORMS = 3
@@ -85,6 +87,14 @@ class Forms:
         for name, mention in sorted(reading.values.items(), key=lambda item: item[1].start):
             slot = self.skill.slots[name]
             readings = [self._default(slot)] if mention.readings == (None,) else list(mention.readings)
+            if (start := self._start_of(name)) and readings[0] and str(readings[0]) < start:
+                # In "3 March to the 5th", the 5th is counted from the start and not from today.
+                again = find_values(self.message.text[mention.start : mention.end], datetime.fromisoformat(start))
+                readings = [
+                    found.value
+                    for found in again
+                    if found.label == "date" and not found.text.lower().startswith(("to", "in "))
+                ] or readings
             valid = rules.acceptable(slot, readings, self.say, self.now)
             options = [
                 rules.shown(slot, value, self.say, self.now, mention.unit)
@@ -174,6 +184,9 @@ class Forms:
                 other in run.filled and run.filled[other].value in values for other, values in slot.when.items()
             ):
                 run.filled.pop(name, None)
+            elif (start := self._start_of(name)) and str(run.slots.get(name) or start) < start:
+                self.lead.append(self.say("too_early", limit=rules.shown(slot, start, self.say, self.now).shown))
+                return self._reopen(name)
             elif name not in run.filled and slot.ask and (slot.default is None or slot.optional):
                 return self.ask(name)
             elif name not in run.filled:
@@ -265,6 +278,9 @@ class Forms:
         self.state.forms.append(again)
         self.lead += [self.say("already_done")] * again.repeat
         return self.take(reading)
+
+    def _start_of(self, name: str) -> str:
+        return str(self.run.slots.get(assign.start_slot(self.skill, name) or "") or "")
 
     def _default(self, slot: Slot) -> Value:
         return rules.read_written(slot, slot.default, self.now)

@@ -4,15 +4,17 @@ import re
 
 from bot import followups
 from bot.content import FaqEntry
+from bot.forms import assign
 from bot.message import Message
 from bot.plans import Answer, Chat, Plan
 from bot.policy import built_ins
 from bot.policy.turn import Turn
 from bot.skills import Skill
-from bot.state import Reply
+from bot.state import Reply, Run
 
 SURE = 0.85  # a topic this likely needs no second opinion
-RELEVANT = 0.3  # documents this likely to be about the message are worth reading
+# Of the chance that the documents are about a message: enough to try a rewording, and to answer from them.
+RELEVANT, WORTH_READING = 0.3, 0.7
 NEAR_DIALOGUE = 0.72
 _ASKS_FOR_A_FACT = re.compile(r"(?i)\W*(?:wh(?:at|en|ere|o|y|ich)|how|is|are|does)\b")
 _VERDICT = re.compile(r"(?i)(?:yes|no)[,.!]")
@@ -55,6 +57,8 @@ def _compete(turn: Turn, message: Message, earlier: str = "") -> Plan | None:
     best = message.topics[0] if _is_clear(turn, message) else None
     if best and message.confidence > SURE and (closeness > 0.8 or isinstance(best, Skill)):
         return turn.open(best)
+    if not best and (form := _form_that_it_fills(message)):
+        return turn.open(form)
     taught = message.nearest_replies(own=True)
     if taught and taught[0][0] > max(NEAR_DIALOGUE, closeness) and (taught[0][0] > 0.85 or message.relevance < 0.9):
         return _chat(turn, taught, taught=True)
@@ -65,14 +69,28 @@ def _compete(turn: Turn, message: Message, earlier: str = "") -> Plan | None:
         return turn.open(best)
     otherwise: Reply | Chat | None
     if isinstance(best, FaqEntry):
-        otherwise, needed = Reply(text=best.answer, source="faq"), max(message.confidence, 0.5)
+        otherwise, needed = Reply(text=best.answer, source="faq"), max(message.confidence, WORTH_READING)
     elif message.small_talk > (0.9 if message.is_on_topic else 0.6):
         otherwise, needed = _chat(turn, message.nearest_replies(own=False), taught=False), 0.9
     else:
-        otherwise, needed = _ask_back(turn, message) if message.is_on_topic else None, RELEVANT
+        otherwise, needed = _ask_back(turn, message) if message.is_on_topic else None, WORTH_READING
     if message.relevance > needed:
         return Answer(message.text, message.hits, otherwise or unknown(turn), earlier)
     return otherwise
+
+
+def _form_that_it_fills(message: Message) -> Skill | None:
+    """ "See Dr Jones on Monday at 3" is mostly values, which pull it away from its skill's examples."""
+    nearest = message.topics[0] if message.match.closeness > 0.2 else None
+    if not isinstance(nearest, Skill) or len(nearest.slots) < 2 or _ASKS_FOR_A_FACT.match(message.text):
+        return None
+    reading = assign.read(nearest, Run(skill=nearest.name, fingerprint=nearest.fingerprint), message)
+    kinds = [nearest.slots[name].type for name in reading.values]
+    # A day and a time alone could be about anything.
+    telling = len(kinds) > 2 or (
+        len(kinds) == 2 and (message.is_on_topic or not set(kinds) <= {"date", "time", "number"})
+    )
+    return nearest if telling else None
 
 
 def _is_clear(turn: Turn, message: Message) -> bool:

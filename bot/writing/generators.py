@@ -15,6 +15,8 @@ from bot.plans import Chat
 from bot.prompts import NO_ANSWER, SEPARATOR, answer_prompt, chat_prompt
 from bot.settings import GeneratorSettings
 from bot.state import Writer
+from bot.writing.grounding import objection
+from bot.writing.shorten import shorten
 from models import runtime, weights
 from models.drafting import NgramDrafter, PassageDrafter
 from models.engine import Engine, Overloaded, Request
@@ -24,6 +26,7 @@ from models.vocabulary import END, Codec, Vocabulary
 from nlu.tokens import sentences, stems
 
 MAX_PROMPT = 480
+SHORT_ENOUGH = 20  # words
 DECLINE_BIAS = -0.4  # on the first token of NO_ANSWER; set on SQuAD articles that the adapter never saw
 
 
@@ -124,12 +127,11 @@ class LocalGenerator:
             holders = [s.text for s in sentences(question.passage.text) if span.lower() in s.text.lower()]
             if holders and (tokens[-1] != END or span.lower() not in sentence.lower()):
                 wanted = set(stems(f"{sentence} {question.text}"))
-                raise Rejected(
-                    "the sentence leaves out the answer", max(holders, key=lambda s: len(wanted.intersection(stems(s))))
-                )
+                source = max(holders, key=lambda holder: len(wanted.intersection(stems(holder))))
+                raise Rejected("the sentence leaves out the answer", _trimmed(source, span, question))
             if tokens[-1] != END:
                 raise Rejected("unfinished", sentence)
-            yield sentence
+            yield _trimmed(sentence, span, question)
 
     async def chat(self, chat: Chat, drafts: NgramModel) -> AsyncGenerator[str, None]:
         codec, request = self.chat_request(chat, drafts)
@@ -167,6 +169,14 @@ class LocalGenerator:
 def _prompt(codec: Codec, text: str) -> list[int]:
     """If it is too long, the start goes: the question is at the end."""
     return [*codec.encode(text)[-MAX_PROMPT:], END]
+
+
+def _trimmed(sentence: str, span: str, question: Question) -> str:
+    """The model leaves many a long sentence whole. Clauses that the question does not need are cut."""
+    if len(sentence.split()) <= SHORT_ENOUGH or span not in sentence:
+        return sentence
+    shorter = shorten(sentence, question.text, span)
+    return sentence if objection(shorter, question.passage.titled(question.passage.text)) else shorter
 
 
 def _respelled(sentence: str, passage: str, codec: Codec) -> str:

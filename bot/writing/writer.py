@@ -17,7 +17,7 @@ from bot.writing.manners import chat_objection
 from models.encoder import reranker
 from nlu.tokens import sentences
 
-CLEAR_LEAD = 0.1  # a passage this far ahead of the next is not re-ranked
+CLEAR_LEAD = 0.15  # a passage this far ahead of the next is not re-ranked
 RERANK_WEIGHT = 0.08
 QUOTE_LOGIT = 2.0  # the re-ranker's score from which a sentence may be quoted as the answer
 OnDelta = Callable[[int, str], None]  # an offset in the reply, and the text that goes there
@@ -91,7 +91,10 @@ class ReplyWriter:
         """The sentence that a rejected answer was drawn from, or else the best one if it is good enough."""
         options = [sentence.text for sentence in sentences(passage.text)]
         if drawn_on := attempt and grounding.source_sentence(attempt, options):
-            return drawn_on
+            is_excerpt = (
+                attempt[1:-1] in drawn_on and attempt.endswith(".") and not grounding.objection(attempt, passage.text)
+            )
+            return attempt if is_excerpt and len(attempt.split()) > 5 else drawn_on
         logits = reranker(self._reranker).logits(question[:400], [passage.titled(option) for option in options])
         return options[int(logits.argmax())] if logits.max() > QUOTE_LOGIT else None
 

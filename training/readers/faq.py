@@ -22,7 +22,7 @@ def read_faq(path: Path, file: str) -> list[FaqEntry]:
     for place, question, answer in _qna(path) if path.suffix.lower() == ".qna" else _rows(path):
         if question and answer:
             # A short answer such as "Yes" says nothing about whether two questions are the same.
-            questions.setdefault(answer if len(answer) > 20 else f"{answer}\0{question}", []).append(
+            questions.setdefault(answer if len(answer) > 20 else f"{answer}\0{place}", []).append(
                 " ".join(question.split())
             )
         elif question or answer:

@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from typing import Any
 
 from bot.prompts import answer_prompt
+from bot.writing.shorten import shorten
 from nlu.tokens import content_words, sentences, words
-from training.recipes.shorten import shorten
 from training.recipes.sources import Sources
 from training.recipes.written_answers import answer_example, as_typed
 from training.seq2seq import Example

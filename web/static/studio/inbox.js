@@ -5,7 +5,7 @@ import { button, card, notify, request } from "./api.js";
 
 function group({ size, keywords, keys, texts, nearest }, editable) {
   const words = element("textarea", { rows: Math.min(texts.length, 6), dir: "auto" }, texts.map((text) => text.replace(/\s+/g, " ")).join("\n"));
-  const topic = element("input", { list: "topics", value: nearest[0] ?? "" });
+  const topic = element("input", { list: "topics", value: nearest });
   const answer = element("textarea", { rows: 2, dir: "auto" });
   const teach = (what, done) => async () => {
     notify("Saving and rebuilding…");

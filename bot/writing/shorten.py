@@ -1,4 +1,4 @@
-"""Cuts a passage's sentence down to the clauses that answer a question: the adapter's targets."""
+"""Cuts a passage's sentence down to the clauses that answer a question."""
 
 import re
 
