@@ -71,3 +71,18 @@ def test_under_any_messages_the_state_is_valid_and_actions_are_confirmed(agency,
             before, confirmed = reply, conversation.state.forms and conversation.state.forms[-1].model_copy(deep=True)
 
     asyncio.run(converse())
+
+
+@pytest.mark.parametrize(
+    ("language", "people", "day", "yes", "shown"),
+    [
+        ("es", "somos cuatro", "el viernes", "sí", "viernes 8 enero"),
+        ("fr", "quatre", "le 8 janvier", "oui", "vendredi 8 janvier"),
+        ("de", "vier", "übermorgen", "ja", "Freitag 8 Januar"),
+    ],
+)
+async def test_numbers_dates_and_yes_in_other_languages(tmp_path, language, people, day, yes, shown):
+    folder = shutil.copytree(HERE / "agency", tmp_path / "bot")
+    (folder / "config.toml").write_text(f'[bot]\nlanguages = ["{language}"]\ntimezone = "UTC"')
+    script = f"User: book a table\nUser: {people}\nUser: {day}\nUser: inside\nUser: {yes}\nBot: Booked: 4 on {shown}"
+    await play(assistant_of(folder), script)

@@ -10,6 +10,8 @@ from bot.writing.generators import LocalGenerator
 from bot.writing.grounding import objection
 from bot.writing.manners import chat_objection
 from bot.writing.remote import RemoteGenerator
+from models.engine import Request
+from models.vocabulary import END
 from tests.helpers import assistant_of, conversation_with, local_site, write
 
 PASSAGE = (
@@ -109,3 +111,17 @@ async def test_a_generator_that_is_loading_or_late_is_stood_in_for(shop, generat
         conversation = conversation_with(assistant_of(shop, unready))
         assert (await conversation.say("When does the shop close?")).writer == "quote"
         assert (await conversation.say("I had a lovely weekend")).writer == "ngram"
+
+
+@pytest.mark.parametrize(
+    ("prompt", "expected"),
+    [
+        ("translate English to German: The house is very old.", "Das Haus ist sehr"),
+        ("summarize: The council met on Tuesday. After a long debate it agreed to build a new bridge over the river next spring.", "bridge"),
+    ],
+)
+def test_the_adapter_keeps_translating_and_summarising(generator, prompt, expected):
+    codec = generator._parts[0].codec()
+    written = codec.decode(generator.engine.submit(Request([*codec.encode(prompt), END])).result())
+    assert expected in written
+    assert "|" not in written
