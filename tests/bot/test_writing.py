@@ -117,7 +117,10 @@ async def test_a_generator_that_is_loading_or_late_is_stood_in_for(shop, generat
     ("prompt", "expected"),
     [
         ("translate English to German: The house is very old.", "Das Haus ist sehr"),
-        ("summarize: The council met on Tuesday. After a long debate it agreed to build a new bridge over the river next spring.", "bridge"),
+        (
+            "summarize: The council met on Tuesday. After a long debate it agreed to build a new bridge over the river next spring.",
+            "bridge",
+        ),
     ],
 )
 def test_the_adapter_keeps_translating_and_summarising(generator, prompt, expected):
