@@ -95,10 +95,10 @@ class Forms:
                     for found in again
                     if found.label == "date" and not found.text.lower().startswith(("to", "in "))
                 ] or readings
+            unit = None if self.skill.rasa else mention.unit  # Rasa's templates write their own currency
             valid = rules.acceptable(slot, readings, self.say, self.now)
             options = [
-                rules.shown(slot, value, self.say, self.now, mention.unit)
-                for value in valid[: 1 if mention.firm else 8]
+                rules.shown(slot, value, self.say, self.now, unit) for value in valid[: 1 if mention.firm else 8]
             ]
             before = run.filled.get(name)
             if len(options) == 1 and before and before.value == options[0].value:
