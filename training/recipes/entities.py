@@ -133,7 +133,7 @@ def build(sources: Sources, out: Path) -> str:
 
     def sample(labelled: Labelled) -> Sample:
         text, entities = labelled
-        if chance.random() < 0.2 and len(text.lower()) == len(text):
+        if chance.random() < 0.25 and len(text.lower()) == len(text):
             text = text.lower()
         spans = units(text)
         tags = [
@@ -145,8 +145,8 @@ def build(sources: Sources, out: Path) -> str:
     def epoch(others: int) -> list[Sample]:
         named = [item for item in web if item[1]]
         unnamed = [item for item in web if not item[1]]
-        data = named + chance.sample(unnamed, 3000 if others > 1000 else len(unnamed))
-        data += [_swapped(item, names, chance) for item in chance.sample(named, 2000)]
+        data = named + chance.sample(unnamed, 4500)
+        data += [_swapped(item, names, chance) for item in chance.sample(named, 1200)]
         data += [_chat(names, chance) for _ in range(600)] + chance.sample(commands, 500)
         data += (
             chance.sample(wiki, min(others, len(wiki)))
@@ -157,8 +157,8 @@ def build(sources: Sources, out: Path) -> str:
 
     def loss(batch: list[Sample]) -> Tensor:
         tags = torch.tensor([tag for item in batch for tag in item.target], device=loop.DEVICE)
-        return F.cross_entropy(trainer(batch), tags, label_smoothing=0.02)
+        return F.cross_entropy(trainer(batch), tags)
 
-    trainer.fit([epoch(others) for others in (9000, 9000, 5000, 2000, 300, 100)], loss, 4e-4, "Entities")
+    trainer.fit([epoch(others) for others in (7000, 6000, 3000, 1500, 800)], loss, 2.5e-4, "Entities")
     trainer.save(out)
     return report(sources, NameTagger(out))
