@@ -159,13 +159,10 @@ class Message:
         """The probability that this is conversation, and no request or question of fact."""
         if not words(self.text):
             return float(bool(self.text.strip()) and self.analysis.sentiment.label != "neutral")
-        if (
-            not any(map(self.analysis.is_everyday_word, self.analysis.tokens[:20]))
-            and self.nearest_replies(own=False)[0][0] < 0.8
-        ):
+        if not any(map(self.analysis.is_everyday_word, self.analysis.tokens[:20])) and self.stock_replies[0][0] < 0.8:
             return 0.0
         chance = stock_calibrator("small_talk")(self.analysis.encoded.vector)[0]
-        closeness, said = self.nearest_replies(own=False)[0][0], set(words(self.text))
+        closeness, said = self.stock_replies[0][0], set(words(self.text))
         if not self.is_question:  # a bare "blue" or "tyre pressure" is more likely a search
             return chance if closeness > 0.5 or said & _PERSONS or self.analysis.sentiment.label != "neutral" else 0.0
         # "Do you do pizza?" sounds personal, and "who won?" chatty, but both ask for a fact.
@@ -173,12 +170,16 @@ class Message:
         familiar = closeness > (0.62 if personal else 0.8) or (personal and chance > 0.98)
         return chance if familiar and not _ABOUT_THE_BUSINESS.search(self.text) else 0.0
 
-    def nearest_replies(self, own: bool) -> list[tuple[float, str]]:
-        """Replies to the nearest prompts, with their cosines: the bot's own, or the built-in ones."""
-        count = len(self.knowledge.content.exchanges)
-        rows = slice(count) if own else slice(count, None)
-        similarity = self.knowledge.indexes.prompts[rows] @ self.analysis.encoded.vector
-        return [
-            (float(similarity[row]), self.knowledge.replies[row + (0 if own else count)])
-            for row in np.argsort(-similarity)[:8]
-        ]
+    @lazy
+    def taught_replies(self) -> list[tuple[float, str]]:
+        """Replies to the nearest prompts in the bot's own dialogues, with their cosines."""
+        return self._nearest_replies(0, len(self.knowledge.content.exchanges))
+
+    @lazy
+    def stock_replies(self) -> list[tuple[float, str]]:
+        """The same, from the built-in small talk."""
+        return self._nearest_replies(len(self.knowledge.content.exchanges), None)
+
+    def _nearest_replies(self, start: int, end: int | None) -> list[tuple[float, str]]:
+        similarity = self.knowledge.indexes.prompts[start:end] @ self.analysis.encoded.vector
+        return [(float(similarity[row]), self.knowledge.replies[start + row]) for row in np.argsort(-similarity)[:8]]

@@ -15,7 +15,7 @@ from safetensors.torch import save_file
 
 from bot.content import Exchange
 from bot.prompts import chat_prompt
-from bot.writing.generators import stock_adapters, tuned
+from bot.writing.generators import model_and_adapters, tuned
 from models.encoder import sentence_encoder
 from models.errors import ChinwagError
 from models.hub import model_file
@@ -49,9 +49,9 @@ def _split(exchanges: Sequence[Exchange]) -> tuple[list[Example], list[Example]]
 
 
 def load_generator(model: str, own: Path | None) -> tuple[Seq2Seq, Vocabulary]:
-    model = str(own) if own and own.is_dir() else model
+    model, adapters = model_and_adapters(model, own)
     network = load_pretrained(model)
-    for adapter in stock_adapters(model) + ([own] if own and own.is_file() else []):
+    for adapter in adapters:
         lora.merge(network, adapter, model)
     return network.requires_grad_(False), Vocabulary(model_file(model, "spiece.model"))
 

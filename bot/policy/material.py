@@ -59,7 +59,7 @@ def _compete(turn: Turn, message: Message, earlier: str = "") -> Plan | None:
         return turn.open(best)
     if not best and (form := _form_that_it_fills(message)):
         return turn.open(form)
-    taught = message.nearest_replies(own=True)
+    taught = message.taught_replies
     if taught and taught[0][0] > max(NEAR_DIALOGUE, closeness) and (taught[0][0] > 0.85 or message.relevance < 0.9):
         return _chat(turn, taught, taught=True)
     # Starting a skill changes the state, so it cannot wait as a passage's second choice.
@@ -71,7 +71,7 @@ def _compete(turn: Turn, message: Message, earlier: str = "") -> Plan | None:
     if isinstance(best, FaqEntry):
         otherwise, needed = Reply(text=best.answer, source="faq"), max(message.confidence, WORTH_READING)
     elif message.small_talk > (0.9 if message.is_on_topic else 0.6):
-        otherwise, needed = _chat(turn, message.nearest_replies(own=False), taught=False), 0.9
+        otherwise, needed = _chat(turn, message.stock_replies, taught=False), 0.9
     else:
         otherwise, needed = _ask_back(turn, message) if message.is_on_topic else None, WORTH_READING
     if message.relevance > needed:

@@ -61,9 +61,11 @@ class Generator(Protocol):
     def chat(self, chat: Chat, drafts: NgramModel) -> AsyncGenerator[str, None]: ...
 
 
-def stock_adapters(model: str) -> list[Path]:
-    stock = weights.stock("adapter")
-    return [stock] if weights.details(stock, "adapter")["base"] == model else []
+def model_and_adapters(model: str, own: Path | None) -> tuple[str, list[Path]]:
+    """What to load, given the configured model and what `tuned` found. Adapters merge in this order."""
+    model, stock = str(own) if own and own.is_dir() else model, weights.stock("adapter")
+    adapters = [stock] if weights.details(stock, "adapter")["base"] == model else []
+    return model, adapters + ([own] if own and own.is_file() else [])
 
 
 def tuned(folder: Path) -> Path | None:
@@ -78,8 +80,7 @@ class LocalGenerator:
     def __init__(self, settings: GeneratorSettings, own: Path | None = None, kernel: str | None = None) -> None:
         self._settings, self._kernel = settings, kernel
         self.is_taught = own is not None
-        self._model = str(own) if own and own.is_dir() else settings.model
-        self._adapters = stock_adapters(self._model) + ([own] if own and own.is_file() else [])
+        self._model, self._adapters = model_and_adapters(settings.model, own)
         self._can_answer = not (own and own.is_dir())
         self._loaded: tuple[Vocabulary, Engine] | None = None
 
