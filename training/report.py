@@ -6,9 +6,7 @@ from statistics import mean
 
 from bot.knowledge import build_path
 from training.assessment import Assessment
-
-_STYLE = """body{font:16px/1.5 system-ui,sans-serif;max-width:56rem;margin:2rem auto;padding:0 1rem;color:#1d2325}
-h2{margin-top:2rem;font-size:1.15rem}td,th{padding:.2rem .8rem .2rem 0;text-align:left}svg{display:block}"""
+from training.page import page
 
 
 def _headlines(found: Assessment) -> list[str]:
@@ -72,9 +70,5 @@ def write_page(found: Assessment, folder: Path) -> Path:
         * bool(rows)
     )
     path = build_path(folder).with_name("report.html")
-    path.write_text(
-        f'<!doctype html><html lang="en"><meta charset="utf-8"><title>Test report</title><style>{_STYLE}</style><h1>Test report</h1>'
-        f"<p>{'<br>'.join(_headlines(found))}</p>{table}{''.join(sections)}",
-        "utf-8",
-    )
+    path.write_text(page("Test report", f"<p>{'<br>'.join(_headlines(found))}</p>{table}{''.join(sections)}"), "utf-8")
     return path

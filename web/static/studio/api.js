@@ -46,3 +46,9 @@ export function table(rows) {
   if (!rows.length) return element("p", { class: "note" }, "None.");
   return element("table", {}, ...rows.map((cells) => element("tr", {}, ...cells.map((cell) => element("td", { dir: "auto" }, `${cell}`)))));
 }
+
+export function download(content, name) {
+  const link = element("a", { href: URL.createObjectURL(content), download: name });
+  link.click();
+  URL.revokeObjectURL(link.href);
+}

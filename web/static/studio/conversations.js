@@ -1,7 +1,7 @@
 // Searching and exporting conversations, and answering the ones that wait for a person.
 
 import { element } from "../markdown.js";
-import { button, card, notify, prompt, request, table } from "./api.js";
+import { button, card, download, notify, prompt, request, table } from "./api.js";
 
 const when = (seconds) => new Date(seconds * 1000).toLocaleString();
 
@@ -22,11 +22,8 @@ export async function conversations(root) {
     results.replaceChildren(...(entries.length ? entries : [table([])]));
   }
   const form = prompt("Words to search for", "Search", (input) => search(input.value));
-  const download = async () => {
-    const file = await request("studio/export", { text: form.querySelector("input").value });
-    element("a", { href: URL.createObjectURL(file), download: "conversations.csv" }).click();
-  };
-  form.append(button("Export as CSV", download));
+  const exported = () => request("studio/export", { text: form.querySelector("input").value });
+  form.append(button("Export as CSV", async () => download(await exported(), "conversations.csv")));
   root.append(form, results);
   await search("");
 }
@@ -39,7 +36,7 @@ function waiting({ conversation, since, memory }, refresh) {
     await refresh();
   });
   form.append(button("Hand back to the bot", () => request(path, undefined, "DELETE").then(refresh)));
-  return card(`${memory.name ?? "A customer"}, waiting since ${when(since)}`, element("div", { class: "said" }), form);
+  return card(`${memory.name ?? "A customer"}, waiting since ${when(since)}`, element("p", { class: "summary", dir: "auto" }), element("div", { class: "said" }), form);
 }
 
 export async function handoffs(root) {
@@ -56,6 +53,7 @@ export async function handoffs(root) {
       const node = cards.get(entry.conversation);
       if (node.dataset.seq === `${entry.seq}`) continue;
       node.dataset.seq = entry.seq;
+      node.querySelector(".summary").textContent = entry.summary;
       node.querySelector(".said").replaceChildren(await transcript(entry.conversation));
     }
   }

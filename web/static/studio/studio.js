@@ -5,9 +5,10 @@ import { TOKEN, button, card, notify, prompt, request } from "./api.js";
 import { charts } from "./charts.js";
 import { conversations, handoffs } from "./conversations.js";
 import { inbox } from "./inbox.js";
+import { language } from "./language.js";
 import { trial } from "./trial.js";
 
-const PANES = { Inbox: inbox, "Try it": trial, Conversations: conversations, "Hand-offs": handoffs, Charts: charts };
+const PANES = { Inbox: inbox, "Try it": trial, Conversations: conversations, "Hand-offs": handoffs, Charts: charts, Language: language };
 const [tabs, pane] = ["tabs", "pane"].map((id) => document.getElementById(id));
 
 async function show(name) {

@@ -1,0 +1,1 @@
+"""Learns word senses, categories and a link grammar from raw sentences."""
