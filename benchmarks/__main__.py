@@ -7,7 +7,20 @@ import models  # noqa: F401  # isort: skip  (before numpy, as in the command lin
 from benchmarks.harness import Context
 from training.recipes.sources import Sources
 
-NAMES = ("topics", "documents", "grounding", "nlu", "generator", "tuning", "forms", "serving", "faults", "scale", "induction")
+NAMES = (
+    "topics",
+    "documents",
+    "grounding",
+    "nlu",
+    "generator",
+    "tuning",
+    "forms",
+    "serving",
+    "faults",
+    "scale",
+    "induction",
+    "languages",
+)
 
 parser = argparse.ArgumentParser(prog="python -m benchmarks")
 parser.add_argument("name", choices=NAMES)

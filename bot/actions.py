@@ -15,8 +15,10 @@ from typing import Any, Literal
 from pydantic import BaseModel, ConfigDict
 
 from bot.http import http_client
+from bot.rasa import RasaBridge
 from bot.settings import suggestion
 from bot.skills import RASA, Buttons, Skill
+from bot.state import State
 from models.errors import ChinwagError
 from nlu.types import Value
 
@@ -39,8 +41,8 @@ def is_webhook(action: str) -> bool:
 
 
 class Actions:
-    def __init__(self, path: Path, skills: list[Skill], timeout: float) -> None:
-        self._timeout = timeout
+    def __init__(self, path: Path, skills: list[Skill], timeout: float, rasa: RasaBridge | None = None) -> None:
+        self._timeout, self._rasa = timeout, rasa
         self._functions: dict[str, Callable[..., Any]] = {}
         wanted = [skill for skill in skills if skill.action not in ("", RASA) and not is_webhook(skill.action)]
         found = _load(path) if wanted and path.exists() else {}
@@ -52,10 +54,17 @@ class Actions:
                 raise ChinwagError(f"skills/{skill.name}.toml: {path} has no function {skill.action}. {remedy}")
             self._functions[skill.action] = found[skill.action]
 
-    async def run(self, skill: Skill, slots: dict[str, Value], key: str) -> Outcome:
-        return await self.guarded(skill, self._call(skill, dict(slots), key))
+    async def run(self, skill: Skill, state: State, key: str) -> Outcome:
+        """`state` has the skill's form running, and filled."""
+        if self._rasa and skill.action == RASA:
+            return await self._guarded(skill, self._rasa.run(skill, state))
+        return await self._guarded(skill, self._call(skill, state.forms[-1].slots, key))
 
-    async def guarded(self, skill: Skill, call: Awaitable[Any]) -> Outcome:
+    async def validate(self, skill: Skill, state: State) -> Outcome:
+        assert self._rasa
+        return await self._guarded(skill, self._rasa.validate(skill, state))
+
+    async def _guarded(self, skill: Skill, call: Awaitable[Any]) -> Outcome:
         """Turns whatever happens to the call into an outcome."""
         import httpx
 

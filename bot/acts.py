@@ -30,7 +30,7 @@ def plain(text: str) -> str:
 
 
 def is_question(text: str) -> bool:
-    return "?" in text or bool(_QUESTION.match(" ".join(words(text))))
+    return "?" in text or "¿" in text or bool(_QUESTION.match(" ".join(words(text))))
 
 
 @functools.cache

@@ -1,6 +1,7 @@
 """A built bot, ready to answer: one message and a state in, one reply and the next state out."""
 
 import asyncio
+import functools
 from collections.abc import Awaitable, Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, datetime
@@ -12,12 +13,12 @@ from bot import locales, payloads, policy
 from bot.actions import Actions, Outcome
 from bot.knowledge import Knowledge
 from bot.message import Message
-from bot.plans import Answer, Chat, Plan, RunAction, Validate
+from bot.plans import Answer, Chat, Plan, RunAction, Summarise, Validate
 from bot.policy.turn import Turn
 from bot.rasa import RasaBridge
 from bot.settings import Settings
-from bot.skills import RASA
 from bot.state import Reply, State
+from bot.translation import Translator
 from bot.writing.generators import Generator, LocalGenerator, tuned
 from bot.writing.remote import RemoteGenerator
 from bot.writing.writer import ReplyWriter
@@ -52,13 +53,17 @@ def make_generator(folder: Path, settings: Settings) -> Generator | None:
 class Assistant:
     def __init__(self, folder: Path, settings: Settings, knowledge: Knowledge, generator: Generator | None) -> None:
         self.folder, self.settings, self.knowledge, self.generator = folder, settings, knowledge, generator
-        self.languages = settings.bot.languages or [knowledge.content.language]
+        self.languages = knowledge.content.languages
         self.timezone = ZoneInfo(settings.bot.timezone) if settings.bot.timezone else None
-        self._actions = Actions(
-            folder / settings.content.dir / "actions.py", knowledge.content.skills, settings.actions.timeout_seconds
-        )
+        self.translator = Translator(settings.generator)
         domain = knowledge.content.rasa_domain
         self._rasa = RasaBridge(domain, settings.actions.rasa_url) if domain else None
+        self._actions = Actions(
+            folder / settings.content.dir / "actions.py",
+            knowledge.content.skills,
+            settings.actions.timeout_seconds,
+            self._rasa,
+        )
         self._writer = ReplyWriter(knowledge, generator, settings.understanding.reranker)
 
     def load_models(self) -> None:
@@ -98,7 +103,7 @@ class Assistant:
     def _decide(self, state: State, text: str, at: datetime) -> tuple[Turn, Plan]:
         text, command = payloads.pressed(state, text, self.knowledge)
         state.language = locales.conversation_language(state.language, text, self.languages)
-        turn = Turn(state, self.message(text, at, state.language), self.settings, self.languages)
+        turn = Turn(state, self.message(text, at, state.language), self.settings)
         if command:
             turn.message.command = command
         if self._rasa:
@@ -112,24 +117,16 @@ class Assistant:
             self._rasa.said(turn.state, reply)
         return reply
 
-    async def _carry_out(self, plan: RunAction | Validate | Answer | Chat, turn: Turn, effects: Effects) -> Plan:
+    async def _carry_out(
+        self, plan: RunAction | Validate | Answer | Summarise | Chat, turn: Turn, effects: Effects
+    ) -> Plan:
         if isinstance(plan, Answer):
             return await self._writer.answer(plan, effects.delta)
+        if isinstance(plan, Summarise):
+            return await self._writer.summary(plan)
         if isinstance(plan, Chat):
             return await self._writer.chat(plan, turn.state.last.text if turn.state.last else "", effects.delta)
-        skill, state = plan.skill, turn.state
         if isinstance(plan, Validate):
-            assert self._rasa
-            outcome = await self._actions.guarded(skill, self._rasa.validate(skill, state))
-            self._rasa.apply(state, outcome.events)
-            return turn.forms.after_validation(outcome)
-
-        def run(key: str) -> Awaitable[Outcome]:
-            if self._rasa and skill.action == RASA:
-                return self._actions.guarded(skill, self._rasa.run(skill, state))
-            return self._actions.run(skill, plan.slots, key)
-
-        outcome = await effects.act(skill.idempotent, run)
-        if self._rasa:
-            self._rasa.apply(state, outcome.events)
-        return turn.forms.after_action(outcome)
+            return turn.forms.after_validation(await self._actions.validate(plan.skill, turn.state))
+        run = functools.partial(self._actions.run, plan.skill, turn.state)
+        return turn.forms.after_action(await effects.act(plan.skill.idempotent, run))

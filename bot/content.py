@@ -5,6 +5,7 @@ from typing import Any
 from pydantic import BaseModel
 
 from bot.skills import Skill
+from models.encoder import MULTILINGUAL_ENCODER, STOCK_ENCODER
 
 
 class FaqEntry(BaseModel):
@@ -31,7 +32,8 @@ class Exchange(BaseModel):
 
 
 class Content(BaseModel):
-    language: str = "en"  # most of it is written in this
+    languages: list[str] = ["en"]  # that the bot speaks; the first until a conversation has its own
+    written_in: str = "en"  # most of it
     skills: list[Skill] = []
     faq: list[FaqEntry] = []
     passages: list[Passage] = []
@@ -39,3 +41,8 @@ class Content(BaseModel):
     grammars: dict[str, str] = {}  # the skill's name -> its grammar's source
     rasa_domain: dict[str, Any] = {}  # of the project that the bot was imported from
     wording: dict[str, dict[str, str]] = {}  # language -> the built-in sentences that the author replaced
+    translations: dict[str, dict[str, str]] = {}  # language -> each of the author's texts in it
+
+    @property
+    def encoder(self) -> str:
+        return STOCK_ENCODER if {self.written_in, *self.languages} == {"en"} else MULTILINGUAL_ENCODER

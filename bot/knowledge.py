@@ -2,10 +2,10 @@
 
 import dataclasses
 import functools
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Self, get_type_hints
+from typing import Any, Protocol, Self, get_type_hints
 
 from bot import builtin
 from bot.acts import ActIndex, plain
@@ -19,7 +19,7 @@ from nlu.chart import ChartParser
 from nlu.grammar import Grammar
 from nlu.intents import TopicMatcher
 
-BUILD_FORMAT = 2  # part of a build's fingerprint, so a new format rebuilds by itself
+BUILD_FORMAT = 3  # part of a build's fingerprint, so a new format rebuilds by itself
 BUILD = f"build of format {BUILD_FORMAT}"
 Topic = Skill | FaqEntry
 
@@ -51,6 +51,12 @@ def _examples(topic: Topic) -> list[str]:
     return [*topic.questions, f"{topic.questions[0]} {topic.answer[:300]}"]
 
 
+class Features(Protocol):
+    def vectors(self, texts: Sequence[str]) -> Array: ...
+
+    def terms(self, texts: Sequence[str]) -> list[Array]: ...
+
+
 @dataclass(frozen=True)
 class Indexes:
     topics: TopicMatcher
@@ -66,11 +72,12 @@ class Knowledge:
     fingerprint: str
 
     @classmethod
-    def fit(cls, content: Content, encode: Callable[[Sequence[str]], Array], fingerprint: str = "") -> Self:
+    def fit(cls, content: Content, features: Features, fingerprint: str = "") -> Self:
+        encode = features.vectors
         examples = [(text, number) for number, topic in enumerate(_topics(content)) for text in _examples(topic)]
         texts = [text for text, _ in examples]
         indexes = Indexes(
-            TopicMatcher.fit(texts, encode(texts), [number for _, number in examples]),
+            TopicMatcher.fit(features.terms(texts), encode(texts), [number for _, number in examples]),
             PassageIndex.fit(content.passages, encode),
             ActIndex.fit(encode),
             encode(
@@ -80,7 +87,9 @@ class Knowledge:
         return cls(content, indexes, fingerprint)
 
     def save(self, path: Path) -> None:
-        arrays = dict(_flattened(self.indexes)) | {"content": weights.pack(self.content.model_dump_json().encode())}
+        arrays = dict(_flattened(self.indexes)) | {
+            "content": weights.pack(self.content.model_dump_json().encode(), level=1)
+        }
         weights.save(path, BUILD, arrays, fingerprint=self.fingerprint)
 
     @classmethod

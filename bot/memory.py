@@ -3,9 +3,9 @@
 import re
 
 from bot.forms.assign import role
-from bot.message import Message
 from bot.skills import Slot
 from bot.writing.manners import is_abusive
+from nlu.analysis import Analysis
 from nlu.tokens import FUNCTION_WORDS, words
 
 MAX_FACTS = 20
@@ -45,9 +45,9 @@ def _key(what: str) -> str:
     return _KEYS.get(what, what)
 
 
-def learn(memory: dict[str, str], message: Message) -> list[str]:
+def learn(memory: dict[str, str], analysis: Analysis) -> list[str]:
     """Stores what the message says of its writer. Returns the keys."""
-    text = message.text.replace("’", "'")
+    text = analysis.text.replace("’", "'")
     if not _FIRST_PERSON.search(text) or not any(
         re.search(f"(?i){before}|^my ", text) for _, before in _BEFORE.values()
     ):
@@ -57,7 +57,7 @@ def learn(memory: dict[str, str], message: Message) -> list[str]:
         FUNCTION_WORDS - {"will", "may"} | {"not"}
     ):
         learned[_key(stated[1])] = stated[2].strip()
-    for entity in message.analysis.entities:
+    for entity in analysis.entities:
         key, before = _BEFORE.get(entity.label, ("", ""))
         if key and len(entity.text.split()) <= 4 and re.search(rf"(?i)(?:{before}) $", text[: entity.start]):
             learned.setdefault(key, str(entity.value))

@@ -10,6 +10,8 @@ from bot.knowledge import Knowledge, Topic, topic_label, topic_name, written_exa
 from bot.passages import Hit
 from bot.skills import Skill
 from models.calibration import stock_calibrator
+from models.encoder import STOCK_ENCODER, sentence_encoder
+from models.weights import Array
 from nlu.analysis import Analysis, lazy, sense_tagger
 from nlu.intents import Match
 from nlu.tokens import content_words, stems, words
@@ -36,9 +38,21 @@ class Command(NamedTuple):
 class Message:
     def __init__(self, analysis: Analysis, knowledge: Knowledge) -> None:
         self.analysis, self.knowledge, self.text = analysis, knowledge, analysis.text
+        self.encoder = knowledge.content.encoder
 
     def reworded(self, text: str) -> "Message":
         return Message(Analysis(text, self.analysis.now, self.analysis.locale), self.knowledge)
+
+    @lazy
+    def vector(self) -> Array:
+        """From the bot's encoder. The stock one's pass is shared with the heads."""
+        stock = self.encoder == STOCK_ENCODER
+        return (self.analysis.encoded if stock else sentence_encoder(self.encoder).encode(self.text)).vector
+
+    @lazy
+    def is_english(self) -> bool:
+        """The generator, the re-ranker and the heads read nothing else."""
+        return self.analysis.locale.language == "en"
 
     @lazy
     def is_question(self) -> bool:
@@ -48,7 +62,7 @@ class Message:
     def match(self) -> Match:
         if (own := self.knowledge.by_example.get(acts.plain(self.text))) is not None:
             return Match([own], [1.0], 1.0, 1.0, 1.0)
-        return self.knowledge.indexes.topics(self.text, self.analysis.encoded.vector)
+        return self.knowledge.indexes.topics(self.text, self.vector)
 
     @lazy
     def topics(self) -> list[Topic]:
@@ -86,7 +100,7 @@ class Message:
     def act(self) -> str | None:
         if self.literal_act or not 0 < len(words(self.text)) <= 12:
             return self.literal_act
-        act, closeness = self.knowledge.indexes.acts(self.analysis.encoded.vector)
+        act, closeness = self.knowledge.indexes.acts(self.vector)
         return act if closeness > self.match.closeness else None
 
     @lazy
@@ -139,7 +153,11 @@ class Message:
         if not self.knowledge.content.passages:
             return []
         unseen = [word for word in content_words(self.text) if not index.knows(word)]
-        senses = [s for s in self.analysis.senses if self.text[s.start : s.end].lower() in unseen] if unseen else []
+        senses = (
+            [s for s in self.analysis.senses if self.text[s.start : s.end].lower() in unseen]
+            if unseen and self.is_english
+            else []
+        )
         synonyms = [
             stem
             for sense in senses
@@ -147,7 +165,7 @@ class Message:
             if " " not in word and index.knows(word)
             for stem in stems(word)
         ]
-        return index.search(self.text, self.analysis.encoded.vector, synonyms)
+        return index.search(self.text, self.vector, synonyms)
 
     @lazy
     def relevance(self) -> float:
@@ -161,7 +179,7 @@ class Message:
             return float(bool(self.text.strip()) and self.analysis.sentiment.label != "neutral")
         if not any(map(self.analysis.is_everyday_word, self.analysis.tokens[:20])) and self.stock_replies[0][0] < 0.8:
             return 0.0
-        chance = stock_calibrator("small_talk")(self.analysis.encoded.vector)[0]
+        chance = stock_calibrator("small_talk")(self.vector)[0]
         closeness, said = self.stock_replies[0][0], set(words(self.text))
         if not self.is_question:  # a bare "blue" or "tyre pressure" is more likely a search
             return chance if closeness > 0.5 or said & _PERSONS or self.analysis.sentiment.label != "neutral" else 0.0
@@ -181,5 +199,5 @@ class Message:
         return self._nearest_replies(len(self.knowledge.content.exchanges), None)
 
     def _nearest_replies(self, start: int, end: int | None) -> list[tuple[float, str]]:
-        similarity = self.knowledge.indexes.prompts[start:end] @ self.analysis.encoded.vector
+        similarity = self.knowledge.indexes.prompts[start:end] @ self.vector
         return [(float(similarity[row]), self.knowledge.replies[start + row]) for row in np.argsort(-similarity)[:8]]

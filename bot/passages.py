@@ -20,6 +20,7 @@ class Hit(NamedTuple):
     passage: int
     score: float
     sentence: int  # the nearest one
+    closeness: float  # its cosine
     relevance: float  # the probability that the question is about this material
 
 
@@ -57,7 +58,7 @@ class PassageIndex:
         for index in np.argsort(-scores)[:SHORTLIST]:
             nearest = int(similarity[self.starts[index] + 1 : self.starts[index + 1]].argmax())
             evidence = np.array([whole[index], part[index], lexical[index], math.log(len(asked) or 1)])
-            found.append((Hit(int(index), float(scores[index]), nearest, 0.0), evidence))
+            found.append((Hit(int(index), float(scores[index]), nearest, float(part[index]), 0.0), evidence))
         return found
 
     def knows(self, word: str) -> bool:

@@ -2,16 +2,15 @@
 
 from dataclasses import dataclass
 
+from bot.content import Passage
 from bot.passages import Hit
 from bot.skills import Skill
 from bot.state import Reply
-from nlu.types import Value
 
 
 @dataclass(frozen=True)
 class RunAction:
     skill: Skill
-    slots: dict[str, Value]
 
 
 @dataclass(frozen=True)
@@ -37,6 +36,12 @@ class Answer:
     hits: list[Hit]
     otherwise: Reply | Chat  # if the passages do not answer it
     earlier: str = ""  # the question that it follows up
+    is_english: bool = True
 
 
-Plan = Reply | RunAction | Validate | Answer | Chat
+@dataclass(frozen=True)
+class Summarise:
+    passages: list[Passage]
+
+
+Plan = Reply | RunAction | Validate | Answer | Summarise | Chat

@@ -16,6 +16,10 @@ def answer_prompt(question: str, passage: str, title: str = "", earlier: str = "
     return f'{heading}{passage}{context} {question} (If the question is {NO_ANSWER}, say "{NO_ANSWER}")'
 
 
+def summary_prompt(text: str) -> str:
+    return f"{text} Summarize the text above in one sentence."
+
+
 def chat_prompt(message: str, history: Sequence[tuple[str, str]] = (), name: str = "", mood: str = "neutral") -> str:
     parts = [f"Chat. Mood: {mood}."]
     if name:

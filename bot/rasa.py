@@ -13,7 +13,6 @@ from bot.state import Reply, State, Tracker
 from bot.wording import fill
 
 Json = dict[str, Any]
-KEPT_EVENTS = 100
 # Our labels, under the names that Duckling and spaCy give them.
 ENTITY_NAMES = {
     "number": "number", "money": "amount-of-money", "date": "time", "time": "time", "duration": "duration",
@@ -68,13 +67,10 @@ class RasaBridge:
                 if m["type"] == "from_entity" and not m.get("conditions")
             }
             events += [_set(name, entity["value"]) for entity in entities if entity["entity"] in wanted][-1:]
-        self.apply(state, events)
+        state.tracker.apply(events)
 
     def said(self, state: State, reply: Reply) -> None:
-        self.apply(state, [{"event": "bot", "text": reply.text}])
-
-    def apply(self, state: State, events: list[Json]) -> None:
-        _apply(state.tracker, events)
+        state.tracker.apply([{"event": "bot", "text": reply.text}])
 
     async def validate(self, skill: Skill, state: State) -> Json:
         assert skill.rasa
@@ -89,7 +85,7 @@ class RasaBridge:
             {"event": "action", "name": skill.rasa.form},
             *(_set(*item) for item in changed.items()),
         ]
-        _apply(tracker, events)
+        tracker.apply(events)
         answer = await self._call(skill.rasa.validator, tracker, skill.rasa.form)
         values = {event["name"]: event["value"] for event in answer["events"] if event["event"] == "slot"}
         plain = {name: value for name, value in values.items() if not isinstance(value, list | dict)}
@@ -102,13 +98,13 @@ class RasaBridge:
         assert skill.rasa
         tracker, responses, queue = state.tracker.model_copy(deep=True), [], list(skill.rasa.actions)
         events = [_set(name, value) for name, value in (skill.rasa.slots | state.forms[-1].slots).items()]
-        _apply(tracker, events)
+        tracker.apply(events)
         while queue:
             name = queue.pop(0)
             custom = name in self._domain["actions"] and name not in self._domain["responses"]
             answer = await self._call(name, tracker) if custom else {"events": [], "responses": [{"response": name}]}
             events += (new := [{"event": "action", "name": name}, *answer["events"]])
-            _apply(tracker, new)
+            tracker.apply(new)
             responses.append(self._spoken(answer["responses"], tracker.slots))
             queue[:0] = [event["name"] for event in new if event["event"] == "followup" and len(responses) < 10]
         text = "\n\n".join(response["text"] for response in responses if response["text"])
@@ -180,14 +176,3 @@ class RasaBridge:
 
 def _set(name: str, value: Any) -> Json:
     return {"event": "slot", "name": name, "value": value}
-
-
-def _apply(tracker: Tracker, events: list[Json]) -> None:
-    for event in events:
-        if event["event"] in ("reset_slots", "restart"):
-            tracker.slots = {}
-        elif event["event"] == "slot" and event["value"] is None:
-            tracker.slots.pop(event["name"], None)
-        elif event["event"] == "slot":
-            tracker.slots[event["name"]] = event["value"]
-    tracker.events = [*tracker.events, *events][-KEPT_EVENTS:]

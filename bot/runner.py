@@ -62,7 +62,7 @@ class TurnRunner:
 
     def _failure(self) -> tuple[State | None, ReplyEvent]:
         state = State.model_validate_json(self.claim.state)
-        say = Wording(state.language or self._assistant.languages[0], self._assistant.knowledge.content.wording)
+        say = Wording(state.language or self._assistant.languages[0], self._assistant.knowledge.content)
         # If an action began, its form ends here, so that another "yes" cannot run it twice.
         ended = state.model_copy(update={"forms": []}) if self.claim.actions else None
         return ended, ReplyEvent(

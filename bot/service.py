@@ -14,9 +14,8 @@ from bot import metrics
 from bot.assistant import Assistant
 from bot.events import Event, OperatorEvent, Refusal, ReplyEvent, UserEvent
 from bot.feed import Feed
-from bot.http import http_client
+from bot.handoffs import Handoffs
 from bot.runner import TurnRunner
-from bot.state import State
 from bot.store import records, schema, turns
 from bot.store.database import Connection, Database, StoreUnavailable
 from models.errors import ChinwagError
@@ -34,6 +33,7 @@ class Service:
         self._settings = assistant.settings.store
         self.database = Database(self._settings.url, assistant.folder)
         self.feed = Feed(self.database)
+        self.handoffs = Handoffs(self.stored)
         self.draining = False
         self._worker = turns.Worker(secrets.token_hex(8), self._settings.lease_seconds)
         self._running: dict[str, TurnRunner] = {}
@@ -161,20 +161,7 @@ class Service:
                 self.feed.publish(conversation, stored)
                 metrics.record_turn(stored, time.perf_counter() - started)
                 if state and state.with_person and stored.skill == "handed_off":
-                    _spawn(self._turns, self._announce_handoff(conversation, state))
-
-    async def _announce_handoff(self, conversation: str, state: State) -> None:
-        import httpx
-
-        if url := self.assistant.settings.handoff.webhook:
-            for pause in (0, 1, 4):
-                await asyncio.sleep(pause)
-                with suppress(httpx.HTTPError):
-                    (
-                        await http_client().post(url, json=records.handoff_note(conversation, state), timeout=4)
-                    ).raise_for_status()
-                    return
-            log.error("The hand-off webhook failed three times; the conversation is still in the queue")
+                    _spawn(self._turns, self.handoffs.announce(conversation, self.assistant.settings.handoff.webhook))
 
     async def _renew_leases(self) -> None:
         async def renew(runner: TurnRunner) -> None:

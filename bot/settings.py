@@ -54,10 +54,17 @@ class UnderstandingSettings(Section):
 class GeneratorSettings(Section):
     backend: Literal["local", "openai", "off"] = "local"
     model: str = "google/flan-t5-base"
+    translator: str = "google-t5/t5-base"
     deadline_seconds: float = Field(default=10, gt=0)
     queue: int = Field(default=32, ge=1)
     url: str = "http://127.0.0.1:8080/v1"
     api_key: str = ""
+
+
+class SpeechSettings(Section):
+    enabled: bool = False
+    model: str = "openai/whisper-base"
+    seconds: int = Field(default=30, ge=1, le=30)
 
 
 class ActionSettings(Section):
@@ -101,6 +108,7 @@ class Settings(Section):
     content: ContentSettings = ContentSettings()
     understanding: UnderstandingSettings = UnderstandingSettings()
     generator: GeneratorSettings = GeneratorSettings()
+    speech: SpeechSettings = SpeechSettings()
     actions: ActionSettings = ActionSettings()
     handoff: HandoffSettings = HandoffSettings()
     store: StoreSettings = StoreSettings()

@@ -9,6 +9,7 @@ from nlu.types import Value
 Source = Literal["skill", "faq", "document", "chat", "unknown", "human", "cancelled", "error"]
 Writer = Literal["author", "transformer", "quote", "ngram", "remote"]
 STATE_FORMAT = 1
+KEPT_EVENTS = 100
 
 
 class Citation(BaseModel):
@@ -25,6 +26,7 @@ class Reply(BaseModel):
     asking: str | None = None
     buttons: list[str] = []  # pressing one sends its text as a message
     citations: list[Citation] = []
+    language: str = ""  # the conversation's
 
 
 class Filling(BaseModel):
@@ -63,6 +65,16 @@ class Tracker(BaseModel):
     sender: str = ""
     slots: dict[str, Any] = {}
     events: list[dict[str, Any]] = []
+
+    def apply(self, events: list[dict[str, Any]]) -> None:
+        for event in events:
+            if event["event"] in ("reset_slots", "restart"):
+                self.slots = {}
+            elif event["event"] == "slot" and event["value"] is None:
+                self.slots.pop(event["name"], None)
+            elif event["event"] == "slot":
+                self.slots[event["name"]] = event["value"]
+        self.events = [*self.events, *events][-KEPT_EVENTS:]
 
 
 class State(BaseModel):

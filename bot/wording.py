@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 
 from bot import builtin
+from bot.content import Content
 from bot.skills import PLACEHOLDER
 
 
@@ -12,17 +13,21 @@ def fill(template: str, values: Mapping[str, object]) -> str:
 
 
 class Wording:
-    def __init__(self, language: str, overrides: Mapping[str, Mapping[str, str]]) -> None:
-        self.language = language
+    def __init__(self, language: str, content: Content) -> None:
+        self.language, self._translations = language, content.translations.get(language, {})
         self._sources = (
-            overrides.get(language, {}),
+            content.wording.get(language, {}),
             builtin.wording(language),
-            overrides.get("en", {}),
+            content.wording.get("en", {}),
             builtin.wording("en"),
         )
 
+    def authored(self, text: str) -> str:
+        """One of the author's texts, in this language if the author has translated it."""
+        return self._translations.get(text, text)
+
     def __call__(self, key: str, /, **values: object) -> str:
-        return fill(next(source[key] for source in self._sources if key in source), values)
+        return fill(self.authored(next(source[key] for source in self._sources if key in source)), values)
 
     def either(self, options: Sequence[str]) -> str:
         return f" {self('or')} ".join(filter(None, (", ".join(options[:-1]), options[-1])))

@@ -1,5 +1,7 @@
 """The command line. Each command imports what it needs, so that --help is instant."""
 
+import atexit
+import gc
 import shutil
 import sys
 import time
@@ -8,6 +10,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from chinwag import learning, texts
 from models.errors import ChinwagError
 
 if TYPE_CHECKING:
@@ -22,6 +25,9 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
+app.add_typer(texts.app)
+app.add_typer(learning.grammar, name="grammar")
+app.add_typer(learning.vectors, name="vectors")
 
 
 def _assistant(folder: Path) -> "Assistant":
@@ -153,6 +159,8 @@ def parse(
 
 def main() -> None:
     sys.stdout.reconfigure(encoding="utf-8")  # type: ignore[union-attr]
+    gc.set_threshold(50_000)  # start-up makes many objects and little garbage
+    atexit.register(gc.freeze)  # and collecting them all at the end only delays it
     try:
         app()
     except ChinwagError as error:

@@ -16,6 +16,7 @@ from models.hub import model_file
 from models.weights import Array
 
 STOCK_ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
+MULTILINGUAL_ENCODER = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 MAX_PIECES = 256
 _BATCH_PIECES = 1024
 
@@ -68,10 +69,10 @@ def _stacked(rows: Sequence[Sequence[int]]) -> Array:
 
 
 class SentenceEncoder:
-    def __init__(self, model: str) -> None:
+    def __init__(self, model: str, top: Sequence[Path] = ()) -> None:
         self.model = model
         self._pieces = PieceTokenizer(model)
-        self._session = runtime.session(runtime.converted("encoder", model) / "model.onnx")
+        self._session = runtime.session(runtime.converted("encoder", model, top) / "model.onnx")
 
     def encode(self, text: str) -> Encoded:
         pieces = self._pieces(text)
@@ -112,7 +113,7 @@ class SentenceEncoder:
 @functools.cache
 def sentence_encoder(model: str = STOCK_ENCODER) -> SentenceEncoder:
     """The process's one copy of an encoder."""
-    return SentenceEncoder(model)
+    return SentenceEncoder(model, [weights.stock("multilingual")] * (model == MULTILINGUAL_ENCODER))
 
 
 class Head:

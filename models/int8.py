@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from models import cache
 from models.errors import ChinwagError
 from models.weights import Array
 
@@ -52,21 +53,30 @@ def product(x: str, weight: Array, y: str, kernel: str) -> tuple[list["NodeProto
     return nodes, [numpy_helper.from_array(value, f"{y}/{name}") for name, value in constants.items()]
 
 
-def is_exact(kernel: str) -> bool:
-    """Runs the kernel on the values most likely to overflow it."""
-    import onnxruntime
+def _check_graph(weight: Array, kernel: str) -> bytes:
+    """Kept on disk, as importing onnx takes longer than the rest of a rebuild."""
+    if graph := cache.recall(name := f"kernel-check-1-{kernel}.onnx"):
+        return graph
     from onnx import TensorProto, helper
 
-    weight = np.sign(np.random.default_rng(0).normal(size=(256, 32))).astype(np.float32)
     nodes, constants = product("x", weight, "y", kernel)
     x, y = (helper.make_tensor_value_info(name, TensorProto.FLOAT, None) for name in "xy")
     opsets = [helper.make_opsetid(*opset) for opset in OPSETS]
     model = helper.make_model(
         helper.make_graph(nodes, "check", [x], [y], constants), ir_version=10, opset_imports=opsets
     )
+    cache.remember(name, graph := model.SerializeToString())
+    return graph
+
+
+def is_exact(kernel: str) -> bool:
+    """Runs the kernel on the values most likely to overflow it."""
+    import onnxruntime
+
+    weight = np.sign(np.sin(np.arange(256 * 32) ** 2)).reshape(256, 32).astype(np.float32)
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = 1
-    session = onnxruntime.InferenceSession(model.SerializeToString(), options)
+    session = onnxruntime.InferenceSession(_check_graph(weight, kernel), options)
     inputs = [weight.T[:rows].copy() for rows in (1, 3, 32)]
     return all(np.allclose(session.run(None, {"x": x})[0], x @ weight, atol=0.01) for x in inputs)
 

@@ -16,6 +16,7 @@ from typing import Any
 from filelock import FileLock
 
 from models import int8
+from models.cache import cache_folder
 from models.errors import ChinwagError
 from models.hub import model_file
 
@@ -23,12 +24,7 @@ os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
 import onnxruntime
 
 Session = Any
-GRAPH_FORMAT = 3  # raise it when the networks or the export change
-
-
-def cache_folder() -> Path:
-    base = Path(os.environ.get("XDG_CACHE_HOME", Path.home() / ".cache"))
-    return Path(os.environ.get("CHINWAG_CACHE", base / "chinwag"))
+GRAPH_FORMAT = 4  # raise it when the networks or the export change
 
 
 def cores() -> int:
@@ -38,7 +34,7 @@ def cores() -> int:
 
 
 def converted(kind: str, model: str | None, files: Sequence[Path] = (), kernel: str | None = None) -> Path:
-    """The folder with the ONNX form of a pretrained `model` and our own weight `files`."""
+    """The folder with the runnable form of a pretrained `model` and our own weight `files`."""
     kernel = kernel or int8.best_kernel()
     key = hashlib.sha256(f"{GRAPH_FORMAT} {kernel}".encode())
     if model:
@@ -66,13 +62,16 @@ def _convert(kind: str, folder: Path, kernel: str, sources: list[str]) -> None:
         staged.rename(folder)
 
 
-def run_module(module: str, argument: str) -> str | None:
-    """Runs one of our modules in a process of its own. Returns its error output if it fails."""
+def module_process(module: str, *arguments: str) -> dict[str, Any]:
+    """How to start one of our modules in a process of its own."""
     # -P keeps a folder named `models` in the working directory from shadowing ours.
     environment = os.environ | {"PYTHONPATH": str(Path(__file__).parent.parent), "TQDM_DISABLE": "1"}
-    result = subprocess.run(
-        [sys.executable, "-P", "-m", module, argument], env=environment, capture_output=True, text=True, check=False
-    )
+    return {"args": [sys.executable, "-P", "-m", module, *arguments], "env": environment}
+
+
+def run_module(module: str, argument: str) -> str | None:
+    """Returns its error output if it fails."""
+    result = subprocess.run(**module_process(module, argument), capture_output=True, text=True, check=False)
     return (result.stderr.strip() or "it was killed, probably for lack of memory") if result.returncode else None
 
 

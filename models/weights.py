@@ -78,9 +78,9 @@ def expand(arrays: Mapping[str, Array]) -> dict[str, Array]:
     }
 
 
-def pack(content: bytes) -> Array:
+def pack(content: bytes, level: int = 9) -> Array:
     """Bytes, compressed, in a form that a weight file can hold."""
-    return np.frombuffer(zlib.compress(content, 9), np.uint8)
+    return np.frombuffer(zlib.compress(content, level), np.uint8)
 
 
 def unpack(packed: Array, size: int = zlib.DEF_BUF_SIZE) -> bytes:

@@ -57,6 +57,12 @@ english_parser = _once(EnglishParser)
 STOCK_MODELS = (language_identifier, name_tagger, sentiment_classifier, sense_tagger, english_parser)
 
 
+def is_english(text: str) -> bool:
+    """Unless it is clearly something else."""
+    found = language_identifier()(text)
+    return found.code in ("en", "und") or found.confidence <= 0.9
+
+
 @dataclass(frozen=True)
 class Locale:
     """How to read values."""
@@ -107,7 +113,7 @@ class Analysis:
 
     @lazy
     def senses(self) -> list[Sense]:
-        if self.language.code not in ("en", "und") and self.language.confidence > 0.9:
+        if not is_english(self.text):
             return []
         return [_moved(sense, offset) for offset, encoded in self._windows for sense in sense_tagger()(encoded)]
 

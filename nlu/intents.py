@@ -53,8 +53,9 @@ class TopicMatcher:
     clusters: Clusters  # the examples are in their order
 
     @classmethod
-    def fit(cls, texts: Sequence[str], sentence_vectors: Array, topics: Sequence[int]) -> Self:
-        lexicon = TfIdf.fit([terms(text) for text in texts])
+    def fit(cls, examples: Sequence[Array], sentence_vectors: Array, topics: Sequence[int]) -> Self:
+        """Each example is given as its `terms`."""
+        lexicon = TfIdf.fit(examples)
         vectors = _joined(sentence_vectors, lexicon.sketches())
         clusters, order = Clusters.fit(vectors)
         return cls(vectors[order], np.array(topics, np.int32)[order], lexicon, clusters)

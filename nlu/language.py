@@ -2,6 +2,7 @@
 
 import math
 import re
+from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
@@ -16,6 +17,7 @@ BITS = 19
 _LONGEST = 5
 _WORD_WEIGHT = 8
 _MAX_CHARACTERS = 600
+_HEAD_START = 2.0  # nats
 # Column n hashes the first n + 1 characters of a window, so one product hashes every n-gram.
 _HASHES = np.triu(np.random.RandomState(0).randint(1, 1 << 31, (_LONGEST, _LONGEST)) * 2 + 1).astype(np.uint32)
 _SHIFT = np.uint32(32 - BITS)
@@ -47,7 +49,8 @@ class LanguageIdentifier:
         self._phrases: dict[str, str] = weights.details(path, "naive Bayes model")["phrases"]
         self.codes = [label.partition("-")[0] for label in self._model.labels]  # sr-Latn is sr
 
-    def __call__(self, text: str) -> Language:
+    def __call__(self, text: str, likely: Sequence[str] = ()) -> Language:
+        """The `likely` languages start ahead of the others."""
         words = letters(text)
         if not words:
             return UNDETERMINED
@@ -56,6 +59,8 @@ class LanguageIdentifier:
         found = features(words)
         # Overlapping n-grams are far from independent; unscaled, every guess would look certain.
         scores = self._model.log_likelihood(found) * (1 / (1.1 * math.sqrt(len(found)))) + self._model.log_prior
+        if likely:
+            scores += _HEAD_START * np.array([code in likely for code in self.codes])
         best = scores.argmax()
         confidence = 1 / float(np.add.reduce(np.exp(scores - scores[best])))
         if len(words) == 1 and confidence < 0.35:

@@ -4,8 +4,6 @@ import re
 from collections.abc import Iterator, Mapping
 from datetime import datetime
 
-import phonenumbers
-
 from nlu import when
 from nlu.plain import Plain
 from nlu.tokens import EMAIL, URL
@@ -100,6 +98,8 @@ def _unit(label: str, match: re.Match[str]) -> str | None:
 
 
 def _phones(text: str, region: str) -> Iterator[Entity]:
+    import phonenumbers
+
     for match in phonenumbers.PhoneNumberMatcher(text, region, max_tries=20):
         value = phonenumbers.format_number(match.number, phonenumbers.PhoneNumberFormat.E164)
         yield Entity(match.start, match.end, match.raw_string, "phone", value)

@@ -1,6 +1,7 @@
 import json
 import os
 import shutil
+import subprocess
 import threading
 import time
 from contextlib import contextmanager
@@ -10,6 +11,7 @@ from pathlib import Path
 
 import pytest
 
+from benchmarks.harness import CHINWAG
 from bot.assistant import Assistant
 from bot.conversation import Conversation
 from bot.settings import load_settings
@@ -100,3 +102,11 @@ def local_site(respond):
 def photograph(page, name):
     if folder := os.environ.get("SCREENSHOTS"):
         page.screenshot(path=Path(folder) / f"{name}.png", full_page=True)
+
+
+def run_command(*arguments, text="", **environment):
+    result = subprocess.run(
+        [*CHINWAG, *map(str, arguments)], input=text, capture_output=True, text=True, env=os.environ | environment
+    )
+    assert "Traceback" not in result.stderr
+    return result

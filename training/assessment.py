@@ -15,13 +15,14 @@ from bot.actions import Outcome
 from bot.acts import plain
 from bot.assistant import Assistant
 from bot.conversation import Conversation
-from bot.knowledge import Knowledge, build_path, topic_name, written_examples
+from bot.knowledge import Knowledge, topic_name, written_examples
 from models.errors import ChinwagError
 from models.naive_bayes import TextClassifier
 from models.text import read_text
 from nlu.intents import TopicMatcher
 from nlu.tokens import words
-from training.build import VectorCache, previous_build_path
+from training.build import previous_build_path
+from training.text_cache import TextCache
 from training.transcripts import first_failure, read_transcripts
 
 FOLDS = 5
@@ -92,13 +93,13 @@ def assess(assistant: Assistant, run_actions: bool) -> Assessment:
     ]
     # A copy on the other side of the split would flatter the score.
     distinct = list({(plain(text), name): (text, name) for text, name in examples}.values())
-    trials = list(_cross_validate(distinct, VectorCache(build_path(assistant.folder).with_stem("vectors"))))
+    trials = list(_cross_validate(distinct, TextCache(assistant.folder, assistant.knowledge.content.encoder)))
     return Assessment(
         len(transcripts), list(filter(None, failures)), trials, duplicates, conflicts, list(_changes(assistant))
     )
 
 
-def _cross_validate(examples: list[tuple[str, str]], encode: VectorCache) -> Iterator[Trial]:
+def _cross_validate(examples: list[tuple[str, str]], cache: TextCache) -> Iterator[Trial]:
     """A topic with one example cannot be held out, but still competes."""
     random.Random(0).shuffle(examples)
     names, sizes = sorted({name for _, name in examples}), Counter(name for _, name in examples)
@@ -106,10 +107,10 @@ def _cross_validate(examples: list[tuple[str, str]], encode: VectorCache) -> Ite
     folds = np.array(
         [seen.update([name]) or (seen[name] + numbers[name]) % FOLDS if sizes[name] > 1 else -1 for _, name in examples]
     )
-    vectors = encode([text for text, _ in examples])
+    vectors = cache.vectors([text for text, _ in examples])
     for fold in tqdm(sorted(set(folds) - {-1}), "Cross-validating", delay=2):
         texts, labels = zip(*(examples[row] for row in np.flatnonzero(folds != fold)), strict=True)
-        matcher = TopicMatcher.fit(texts, vectors[folds != fold], [numbers[name] for name in labels])
+        matcher = TopicMatcher.fit(cache.terms(texts), vectors[folds != fold], [numbers[name] for name in labels])
         baseline = TextClassifier.fit([words(text) for text in texts], labels) if len(names) <= 3000 else None
         for row in np.flatnonzero(folds == fold)[: MOST_TRIALS // FOLDS]:
             text, name = examples[row]

@@ -3,10 +3,9 @@
 import hashlib
 import shutil
 import sys
-from collections.abc import Sequence
+import threading
 from pathlib import Path
 
-import numpy as np
 from filelock import FileLock
 from pydantic import TypeAdapter
 
@@ -15,17 +14,18 @@ from bot.content import Exchange
 from bot.knowledge import BUILD, BUILD_FORMAT, Knowledge, build_path
 from bot.settings import Settings, load_settings
 from models import weights
-from models.encoder import STOCK_ENCODER, sentence_encoder
 from models.errors import ChinwagError
-from models.weights import Array
+from nlu.analysis import language_identifier
+from training import languages
 from training.readers.folder import FolderReader, content_files, read_exchanges
+from training.text_cache import TextCache
 
 _EXCHANGES = TypeAdapter(list[Exchange])
 
 
 def fingerprint(folder: Path, settings: Settings) -> str:
     root = folder / settings.content.dir
-    digest = hashlib.sha256(f"{BUILD_FORMAT} {STOCK_ENCODER}".encode())
+    digest = hashlib.sha256(f"{BUILD_FORMAT} {settings.bot.languages}".encode())
     for path in [*content_files(root), *root.glob("actions.py"), *sorted(builtin.FOLDER.rglob("*.toml"))]:
         with path.open("rb") as file:
             digest.update(
@@ -34,34 +34,11 @@ def fingerprint(folder: Path, settings: Settings) -> str:
     return digest.hexdigest()
 
 
-class VectorCache:
-    """Sentence vectors by text. Only those that this build asked for are kept."""
-
-    def __init__(self, path: Path) -> None:
-        self._path = path
-        try:
-            arrays, _ = weights.load(path, f"vectors of {STOCK_ENCODER}")
-            self._known = dict(zip(arrays["keys"].tolist(), arrays["vectors"], strict=True))
-        except ChinwagError:
-            self._known = {}
-        self._used: dict[int, Array] = {}
-
-    def __call__(self, texts: Sequence[str]) -> Array:
-        keys = [int.from_bytes(hashlib.blake2b(text.encode(), digest_size=8).digest()) for text in texts]
-        new = {key: text for key, text in zip(keys, texts, strict=True) if key not in self._known}
-        self._known.update(zip(new, sentence_encoder().vectors(list(new.values())), strict=True))
-        self._used.update((key, self._known[key]) for key in keys)
-        return np.array([self._known[key] for key in keys], np.float32).reshape(len(keys), sentence_encoder().width)
-
-    def save(self) -> None:
-        arrays = {"keys": np.array(list(self._used), np.uint64), "vectors": np.array(list(self._used.values()))}
-        weights.save(self._path, f"vectors of {STOCK_ENCODER}", arrays)
-
-
 def build(folder: Path, settings: Settings) -> tuple[Knowledge, list[str]]:
     """The new build, and notes for its author. If it fails, the previous one is untouched."""
     work = build_path(folder).parent
     masked: set[Path] = set()
+    threading.Thread(target=language_identifier).start()  # it unpacks on another core while the files are read
 
     def exchanges_of(path: Path) -> list[Exchange]:
         cached = work / f"masked-{BUILD_FORMAT}-{hashlib.sha256(path.read_bytes()).hexdigest()[:20]}.json"
@@ -75,15 +52,16 @@ def build(folder: Path, settings: Settings) -> tuple[Knowledge, list[str]]:
         work.mkdir(exist_ok=True)
         with FileLock(work / "lock"):
             stamp = fingerprint(folder, settings)
-            reader, vectors = (
-                FolderReader(folder / settings.content.dir, exchanges_of),
-                VectorCache(work / "vectors.safetensors"),
-            )
-            knowledge = Knowledge.fit(reader.read(), vectors, stamp)
+            reader = FolderReader(folder / settings.content.dir, exchanges_of)
+            content = reader.read()
+            reader.notes += languages.settle(content, settings.bot.languages)
+            cache = TextCache(folder, content.encoder)
+            languages.join_translations(content, cache.vectors)
+            knowledge = Knowledge.fit(content, cache, stamp)
             if build_path(folder).exists() and not _has_fingerprint(folder, stamp):
                 shutil.copyfile(build_path(folder), previous_build_path(folder))
             knowledge.save(build_path(folder))
-            vectors.save()
+            cache.save()
             for stale in set(work.glob("masked-*")) - masked:
                 stale.unlink()
     except OSError as error:

@@ -24,9 +24,9 @@ SAME_MEANING = 0.65
 Undo = Callable[[], None]
 
 
-def grouped(texts: Sequence[str]) -> list[tuple[list[int], list[str]]]:
+def grouped(texts: Sequence[str], encoder: str) -> list[tuple[list[int], list[str]]]:
     """Positions of texts that mean the same, with their keywords; largest group first."""
-    vectors = sentence_encoder().vectors(texts)
+    vectors = sentence_encoder(encoder).vectors(texts)
     near = vectors @ vectors.T >= SAME_MEANING
     np.fill_diagonal(near, True)
     neighbours, left = near.sum(axis=1), np.ones(len(texts), bool)

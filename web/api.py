@@ -85,12 +85,14 @@ async def suggest(request: Request) -> dict[str, list[str]]:
 async def describe_bot(request: Request) -> dict[str, Any]:
     assistant = service_of(request).assistant
     language, settings = assistant.languages[0], assistant.settings
+    say = Wording(language, assistant.knowledge.content)
     return {
         "name": settings.bot.name,
         "language": language,
-        "greeting": Wording(language, assistant.knowledge.content.wording)("greet"),
-        "buttons": [topic_label(topic) for topic in assistant.knowledge.starters],
+        "greeting": say("greet"),
+        "buttons": [say.authored(topic_label(topic)) for topic in assistant.knowledge.starters],
         "message_characters": settings.limits.message_characters,
+        "speech_seconds": settings.speech.seconds if settings.speech.enabled else 0,
     }
 
 

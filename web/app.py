@@ -18,7 +18,7 @@ from bot.events import Refusal
 from bot.service import Service
 from models import runtime
 from models.errors import ChinwagError
-from web import api, operator, rasa, studio
+from web import api, learning, operator, rasa, speech, studio, texts
 from web.guard import Guard, refusal_response
 from web.limits import Limits
 from web.reloading import Reloader
@@ -46,11 +46,13 @@ def create_app(service: Service, host: str) -> FastAPI:
         watching = asyncio.create_task(app.state.reloader.watch())
         yield
         watching.cancel()
+        await app.state.learning.stop()
 
     app = FastAPI(lifespan=lifespan, docs_url=None, redoc_url=None, openapi_url=None)
     app.state.service, app.state.limits, app.state.models = service, Limits(service), "loading"
     app.state.reloader, app.state.admin_token = Reloader(service), secrets.token_urlsafe(18)
-    for module in (api, operator, rasa, studio):
+    app.state.learning, app.state.ears = learning.Job(), speech.Ears()
+    for module in (api, learning, operator, rasa, speech, studio, texts):
         app.include_router(module.router)
     app.mount("/static", StaticFiles(directory=STATIC))
 
@@ -79,7 +81,7 @@ def create_app(service: Service, host: str) -> FastAPI:
             CORSMiddleware,
             allow_origins=origins,
             allow_methods=["GET", "POST", "DELETE"],
-            allow_headers=["authorization"],
+            allow_headers=["authorization", "content-type"],
         )
     app.add_middleware(Guard, settings=settings)
     return app

@@ -14,7 +14,7 @@ from web.protocol import Error
 
 _STATUS = {
     "bad_request": 400, "unauthorized": 401, "forbidden": 403, "unknown_token": 404, "id_conflict": 409,
-    "not_handed_off": 409, "too_long": 413, "rate_limited": 429, "unavailable": 503,
+    "not_handed_off": 409, "busy": 409, "too_long": 413, "rate_limited": 429, "unavailable": 503,
 }  # fmt: skip
 _POLICY = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; base-uri 'none'; form-action 'none'"
 

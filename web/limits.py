@@ -37,6 +37,7 @@ class Limits:
         if not settings.messages_per_minute:
             return
         rates = {"messages": settings.messages_per_minute, "new conversations": settings.conversations_per_minute}
+        rates["recordings"] = max(1, settings.messages_per_minute // 6)  # each costs as much as hundreds of messages
         per_minute, now = rates.get(kind, 5 * settings.messages_per_minute), time.monotonic()
         left, then = self._buckets.pop((kind, client), (per_minute, now))
         left = min(per_minute, left + (now - then) * per_minute / 60)

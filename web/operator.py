@@ -7,20 +7,14 @@ from fastapi import APIRouter, Depends, Request
 from bot.events import OperatorEvent, Refusal
 from bot.store import records
 from web.protocol import TextRequest
-from web.requests import body, has_api_key, require_admin, service_of
+from web.requests import body, require_staff, service_of
 
-
-async def _authorised(request: Request) -> None:
-    if not has_api_key(request):
-        await require_admin(request)
-
-
-router = APIRouter(prefix="/v1/handoffs", dependencies=[Depends(_authorised)])
+router = APIRouter(prefix="/v1/handoffs", dependencies=[Depends(require_staff)])
 
 
 @router.get("")
 async def queue(request: Request) -> Any:
-    return await service_of(request).stored("", lambda sql, _: records.handoff_queue(sql))
+    return await service_of(request).handoffs.queue()
 
 
 @router.get("/{conversation}")

@@ -20,14 +20,18 @@ def service_of(request: Request) -> Service:
     return service
 
 
-async def body(request: Request, model: type[Body]) -> Body:
+async def raw_body(request: Request, limit: int) -> bytes:
     content = bytearray()
     async for chunk in request.stream():
         content += chunk
-        if len(content) > MAX_BYTES:
-            raise Refusal("too_long", f"The request is larger than {MAX_BYTES // 1024} KiB.")
+        if len(content) > limit:
+            raise Refusal("too_long", f"The request is larger than {limit // 1024:,} KiB.")
+    return bytes(content)
+
+
+async def body(request: Request, model: type[Body]) -> Body:
     try:
-        return model.model_validate_json(content)
+        return model.model_validate_json(await raw_body(request, MAX_BYTES))
     except ValidationError as error:
         raise refusal_of(error) from None
 
@@ -62,3 +66,9 @@ async def require_admin(request: Request) -> None:
     if not secrets.compare_digest(bearer(request).encode(errors="replace"), token.encode()):
         spend(request, "messages")
         raise Refusal("unauthorized", "That is not the admin token.")
+
+
+async def require_staff(request: Request) -> None:
+    """The API key or the admin token."""
+    if not has_api_key(request):
+        await require_admin(request)

@@ -14,6 +14,7 @@ import uvicorn
 from bot.assistant import Assistant
 from bot.service import Service
 from models.errors import ChinwagError
+from models.speech import require_speech
 from web.app import create_app
 from web.protocol import MAX_BYTES
 
@@ -72,6 +73,8 @@ class _DrainingServer(uvicorn.Server):
 
 async def _serve(assistant: Assistant, listener: socket.socket) -> None:
     service, settings = Service(assistant), assistant.settings.server
+    if assistant.settings.speech.enabled:
+        require_speech()
     await service.start()
     host, port = listener.getsockname()[:2]
     app = create_app(service, host)

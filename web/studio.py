@@ -60,7 +60,9 @@ async def read_inbox(request: Request) -> dict[str, Any]:
                 "texts": list(dict.fromkeys(missed[row][1][:400] for row in rows[:_SHOWN])),
                 "nearest": nearest(missed[rows[0]][1]),
             }
-            for rows, keywords in inbox.grouped([text for _, text in missed])[:_SHOWN]
+            for rows, keywords in inbox.grouped(
+                [text for _, text in missed], service.assistant.knowledge.content.encoder
+            )[:_SHOWN]
         ]
 
     topics = list(service.assistant.knowledge.by_name)[:5000]

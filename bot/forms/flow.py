@@ -6,7 +6,7 @@ from datetime import datetime
 from bot.actions import Outcome
 from bot.acts import plain
 from bot.forms import assign, choices, rules
-from bot.forms.mentions import Mention, mentions, name_words
+from bot.forms.mentions import Mention, mentions, slot_label
 from bot.memory import remembered_for
 from bot.message import Message
 from bot.plans import RunAction, Validate
@@ -38,6 +38,10 @@ class Forms:
     @property
     def skill(self) -> Skill:
         return self.skills[self.run.skill]
+
+    @property
+    def label(self) -> str:
+        return self.say.authored(self.skill.label)
 
     def drop_outdated(self) -> bool:
         """Ends the forms whose skill has changed or gone. True if the running one was among them."""
@@ -83,7 +87,7 @@ class Forms:
                 run.filled.pop(name, None)
                 left = [c for c in self.skill.slots[name].choices if not any(c in m.readings for m in rejected)]
                 if len(left) == 1:
-                    run.doubt = Doubt(slot=name, options=[Filling(value=left[0], shown=left[0])])
+                    run.doubt = Doubt(slot=name, options=[Filling(value=left[0], shown=self.say.authored(left[0]))])
         for name, mention in sorted(reading.values.items(), key=lambda item: item[1].start):
             slot = self.skill.slots[name]
             readings = [self._default(slot)] if mention.readings == (None,) else list(mention.readings)
@@ -134,7 +138,7 @@ class Forms:
         elif act in ("skip", "unsure"):
             return self.miss(self.say("required"))
         elif act == "why":
-            self.lead.append((slot and slot.why) or self.say("why", skill=self.skill.label))
+            self.lead.append((slot and self.say.authored(slot.why)) or self.say("why", skill=self.label))
         return self.ask(self.run.asking) if self.run.asking else self.advance()
 
     def answer(self) -> Step | None:
@@ -155,8 +159,8 @@ class Forms:
             again = self.state.last and self.state.last.text == self.say("what_to_change") and self.message.literal_act
             if run.repeat or again or not self.skill.slots:
                 return self.repair("cancel")
-            labels = [name_words(name).capitalize() for name in run.filled if name in self.skill.slots]
-            return self._reply(self.say("what_to_change"), [*labels, self.say("cancel")])
+            labels = {label: label for name in run.filled if name in self.skill.slots for label in [slot_label(name)]}
+            return self._reply(self.say("what_to_change"), [*self._offered(labels), self.say("cancel")])
         slot = self.skill.slots.get(run.asking or "")
         if self.message.answer == "no" and run.doubt:
             run.doubt = None
@@ -165,7 +169,7 @@ class Forms:
 
     def miss(self, reason: str = "") -> Step:
         slot = self.skill.slots.get(self.run.asking or "")
-        options = self.say.either(list(slot.choices)[:12]) if slot and slot.choices else ""
+        options = self.say.either([*map(self.say.authored, slot.choices)][:12]) if slot and slot.choices else ""
         self.run.misses += 1
         listed = slot and slot.choices and all(choice.lower() in slot.ask.lower() for choice in slot.choices)
         self.lead.append(
@@ -197,7 +201,7 @@ class Forms:
         run, yes_no = self.run, [self.say("yes"), self.say("no")]
         run.asking = name
         if name == CONFIRM or name is None:
-            values = ", ".join(filling.shown for filling in run.filled.values()) or self.skill.label
+            values = ", ".join(filling.shown for filling in run.filled.values()) or self.label
             return self._reply(self._filled_in(self.skill.confirm) or self.say("go_ahead", values=values), yes_no)
         slot = self.skill.slots[name]
         question = self._filled_in(slot.ask) or self.say("what_to_change")
@@ -215,7 +219,7 @@ class Forms:
         buttons = (
             yes_no
             if slot.type == "yes_no"
-            else list(slot.choices)
+            else [*map(self.say.authored, slot.choices)]
             if slot.type == "choice" and len(slot.choices) <= 8
             else []
         )
@@ -223,7 +227,7 @@ class Forms:
 
     def resumed(self, reply: Reply) -> Reply:
         """`reply`, followed by the running form's open question."""
-        self.lead = [reply.text, "\n\n" + self.say("resume", skill=self.skill.label)]
+        self.lead = [reply.text, "\n\n" + self.say("resume", skill=self.label)]
         question = self.ask(self.run.asking)
         kept = {"text": question.text, "buttons": question.buttons, "asking": question.asking}
         own = reply.source == "skill" and reply.skill in self.skills and reply.slots
@@ -231,13 +235,14 @@ class Forms:
 
     def after_action(self, outcome: Outcome) -> Step:
         run = self.run
+        self.state.tracker.apply(outcome.events)
         if outcome.failure:
             self.state.forms.pop()
             return self._closing(
                 Reply(text=self.say(f"action_{outcome.failure}"), source="error", skill=run.skill, slots=run.slots)
             )
         for name, reason in outcome.refuse.items():
-            self.lead.append(reason)
+            self.lead.append(self.say.authored(reason))
             return self._reopen(name)
         for name, value in outcome.slots.items():
             run.filled[name] = Filling(value=value, shown=str(value))
@@ -248,6 +253,7 @@ class Forms:
     def after_validation(self, outcome: Outcome) -> Step:
         """`outcome.slots` holds what the validator set; None refuses a value."""
         run = self.run
+        self.state.tracker.apply(outcome.events)
         self.lead.append(outcome.text)
         for name, value in outcome.slots.items():
             if name in self.skill.slots and value is None:
@@ -296,13 +302,13 @@ class Forms:
             if reason := rules.objection(slot, self.run.slots.get(name), self.say, self.now):
                 self.lead.append(reason)
                 return self._reopen(name)
-        return RunAction(self.skill, self.run.slots) if self.skill.action else self._finish("", {})
+        return RunAction(self.skill) if self.skill.action else self._finish("", {})
 
     def _finish(self, text: str, buttons: dict[str, str]) -> Step:
         skill = self.skill
-        text = text or self._filled_in(skill.reply)
+        text = self.say.authored(text) or self._filled_in(skill.reply)
         if not text and not skill.next:
-            text = self.say("done") if skill.action or skill.slots else self.say("no_reply_written", topic=skill.label)
+            text = self.say("done") if skill.action or skill.slots else self.say("no_reply_written", topic=self.label)
         done = self.state.forms.pop()
         self.state.finished = done if skill.slots else self.state.finished
         self.lead.append(text)
@@ -320,6 +326,7 @@ class Forms:
         return self._closing(reply)
 
     def _offered(self, buttons: dict[str, str]) -> list[str]:
+        buttons = {self.say.authored(title): payload for title, payload in buttons.items()}
         self.state.payloads |= {title: payload for title, payload in buttons.items() if payload != title}
         return list(buttons)
 
@@ -328,7 +335,7 @@ class Forms:
 
     def _filled_in(self, template: str) -> str:
         return fill(
-            template,
+            self.say.authored(template),
             dict.fromkeys([*self.skill.slots, *self.message.knowledge.content.rasa_domain.get("slots", ())], "")
             | self.state.tracker.slots
             | {name: filling.shown for name, filling in self.run.filled.items()},

@@ -77,6 +77,10 @@ def name_words(name: str) -> str:
     return re.sub(r"(?<=[a-z])(?=[A-Z])|[_-]", " ", name)
 
 
+def slot_label(name: str) -> str:
+    return name_words(name).capitalize()
+
+
 def mentions(name: str, slot: Slot, message: Message, asked: bool) -> list[Mention]:
     text, analysis = message.text, message.analysis
     if slot.type == "choice":

@@ -32,6 +32,8 @@ def shown(slot: Slot, value: Value, say: Wording, now: datetime, unit: str | Non
     text = str(value)
     if value is None or isinstance(value, bool):
         text = say({None: "any", True: "yes", False: "no"}[value]).lower()
+    elif slot.type == "choice":
+        text = say.authored(text)
     elif slot.type == "date":
         day = date.fromisoformat(text)
         text = dates.format_date(day, "EEEE d MMMM" if day.year == now.year else "EEEE d MMMM y", locale)

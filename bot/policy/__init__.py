@@ -2,7 +2,7 @@
 
 from bot import acts, memory
 from bot.forms import choices
-from bot.knowledge import Topic, topic_label, topic_name
+from bot.knowledge import Topic
 from bot.plans import Plan
 from bot.policy import built_ins, handoff, in_form, material
 from bot.policy.turn import Turn
@@ -27,7 +27,7 @@ def decide(turn: Turn) -> Plan:
     if memory.forget(state.memory, message.text):
         state.history, state.finished = [], None
         return turn.built_in("forgotten")
-    turn.learned = memory.learn(state.memory, message)
+    turn.learned = memory.learn(state.memory, message.analysis)
     return in_form.respond(turn) if state.forms else material.respond(turn) or material.unknown(turn)
 
 
@@ -40,9 +40,8 @@ def conclude(turn: Turn, reply: Reply) -> Reply:
     if state.forms and not reply.asking and not state.with_person:
         reply = turn.forms.resumed(reply)
     reply = handoff.offered_if_needed(turn, reply)
-    state.options = {
-        topic_label(topic): topic_name(topic) for topic in turn.options if topic_label(topic) in reply.buttons
-    }
+    reply.language = turn.say.language
+    state.options = {label: name for label, name in turn.options.items() if label in reply.buttons}
     if reply.source == "unknown":
         state.question = ""
     elif turn.question and reply.source != "chat":

@@ -12,6 +12,7 @@ from bot.policy import handoff
 from bot.policy.turn import Turn
 from bot.state import Reply
 from bot.wording import Wording
+from models.encoder import STOCK_ENCODER
 from nlu.tokens import words
 
 _CRISIS = re.compile(
@@ -42,7 +43,7 @@ def respond(turn: Turn) -> Plan | None:
         return turn.built_in("nice_to_meet" if introduced else "noted", name=state.memory.get("name"))
     authors_own = message.is_on_topic and message.match.closeness > 0.65
     act = message.literal_act or (None if authors_own else message.act)
-    return (_for_act(turn, act) if act else None) or _other_language(turn)
+    return _for_act(turn, act) if act else None
 
 
 def _for_act(turn: Turn, act: str) -> Plan | None:
@@ -71,18 +72,24 @@ def _for_act(turn: Turn, act: str) -> Plan | None:
     )
 
 
-def _other_language(turn: Turn) -> Reply | None:
-    message, found = turn.message, turn.message.analysis.language
-    if found.code in (*turn.languages, "und") or found.confidence < 0.9:
-        return None
-    # Names and jargon can pass for another language.
-    if message.text.isascii() and (
-        len(words(message.text)) < 3 or message.match.closeness > 0.6 or message.relevance > 0.9
+def other_language(turn: Turn) -> Reply | None:
+    """It comes before any matching: the multilingual encoder would match a language that nobody has checked."""
+    message, spoken = turn.message, turn.message.knowledge.content.languages
+    found = message.analysis.language
+    if (
+        found.code in (*spoken, "und")
+        or found.confidence < 0.9
+        or message.literal_act
+        or message.match.closeness > 0.99
     ):
         return None
-    say = Wording(found.code, message.knowledge.content.wording) if found.code in builtin.LANGUAGES else turn.say
+    # Names and jargon can pass for another language.
+    is_known = message.encoder == STOCK_ENCODER and (message.match.closeness > 0.6 or message.relevance > 0.9)
+    if message.text.isascii() and (len(words(message.text)) < 3 or is_known):
+        return None
+    say = Wording(found.code, message.knowledge.content) if found.code in builtin.LANGUAGES else turn.say
     names = Locale.parse(say.language).languages
     return Reply(
-        text=say("other_language", languages=say.either([names.get(code, code) for code in turn.languages])),
+        text=say("other_language", languages=say.either([names.get(code, code) for code in spoken])),
         source="unknown",
     )

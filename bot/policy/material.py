@@ -7,7 +7,7 @@ from bot.content import FaqEntry
 from bot.forms import assign
 from bot.message import Message
 from bot.plans import Answer, Chat, Plan
-from bot.policy import built_ins
+from bot.policy import built_ins, summaries
 from bot.policy.turn import Turn
 from bot.skills import Skill
 from bot.state import Reply, Run
@@ -25,8 +25,10 @@ def respond(turn: Turn) -> Plan | None:
     message, match, finished = turn.message, turn.message.match, turn.state.finished
     if message.command:
         return turn.forms.start(message.command.skill, given=message.command.slots)
-    if recalled := built_ins.recall(turn):
-        return recalled
+    if reply := built_ins.recall(turn) or built_ins.other_language(turn):
+        return reply
+    if summary := summaries.asked_for(turn):
+        return summary
     authors_own = message.confidence > SURE and match.closeness > (0.8 if message.literal_act else 0.6)
     may_correct = (
         finished
@@ -69,13 +71,16 @@ def _compete(turn: Turn, message: Message, earlier: str = "") -> Plan | None:
         return turn.open(best)
     otherwise: Reply | Chat | None
     if isinstance(best, FaqEntry):
-        otherwise, needed = Reply(text=best.answer, source="faq"), max(message.confidence, WORTH_READING)
+        otherwise, needed = (
+            Reply(text=turn.say.authored(best.answer), source="faq"),
+            max(message.confidence, WORTH_READING),
+        )
     elif message.small_talk > (0.9 if message.is_on_topic else 0.6):
         otherwise, needed = _chat(turn, message.stock_replies, taught=False), 0.9
     else:
         otherwise, needed = _ask_back(turn, message) if message.is_on_topic else None, WORTH_READING
     if message.relevance > needed:
-        return Answer(message.text, message.hits, otherwise or unknown(turn), earlier)
+        return Answer(message.text, message.hits, otherwise or unknown(turn), earlier, message.is_english)
     return otherwise
 
 
@@ -111,7 +116,9 @@ def _ask_back(turn: Turn, message: Message) -> Reply:
     )
 
 
-def _chat(turn: Turn, nearest: list[tuple[float, str]], taught: bool) -> Chat:
+def _chat(turn: Turn, nearest: list[tuple[float, str]], taught: bool) -> Chat | Reply:
     state, message = turn.state, turn.message
+    if not (taught or message.is_english):
+        return Reply(text=turn.say("small_talk"), source="chat")
     recent = state.history if state.last and state.last.source == "chat" else []
     return Chat(message.text, recent, state.memory.get("name", ""), message.analysis.sentiment.label, nearest, taught)

@@ -1,7 +1,7 @@
 """What the parts of the policy share while deciding one turn."""
 
 from bot.forms.flow import Forms
-from bot.knowledge import Topic, topic_label
+from bot.knowledge import Topic, topic_label, topic_name
 from bot.message import Message
 from bot.plans import Plan
 from bot.settings import Settings
@@ -11,23 +11,24 @@ from bot.wording import Wording
 
 
 class Turn:
-    def __init__(self, state: State, message: Message, settings: Settings, languages: list[str]) -> None:
-        self.state, self.message, self.settings, self.languages = state, message, settings, languages
-        self.say = Wording(message.analysis.locale.language, message.knowledge.content.wording)
+    def __init__(self, state: State, message: Message, settings: Settings) -> None:
+        self.state, self.message, self.settings = state, message, settings
+        self.say = Wording(message.analysis.locale.language, message.knowledge.content)
         self.forms = Forms(state, message, self.say)
         self.learned: list[str] = []  # what the message told us of its writer
         self.question = ""  # the message as it would stand alone, if it went looking for an answer
-        self.options: list[Topic] = []
+        self.options: dict[str, str] = {}  # the topics offered, by button text
 
     def built_in(self, key: str, **values: object) -> Reply:
         return Reply(text=self.say(key, **values), source="skill", skill=key)
 
     def buttons_for(self, topics: list[Topic]) -> list[str]:
-        self.options = [*self.options, *topics]
-        return [topic_label(topic) for topic in topics]
+        offered = {self.say.authored(topic_label(topic)): topic_name(topic) for topic in topics}
+        self.options |= offered
+        return list(offered)
 
     def open(self, topic: Topic, message: Message | None = None) -> Plan:
         self.question = self.question or topic_label(topic)
         if isinstance(topic, Skill):
             return self.forms.start(topic, message)
-        return Reply(text=topic.answer, source="faq")
+        return Reply(text=self.say.authored(topic.answer), source="faq")

@@ -66,21 +66,18 @@ def rate(sql: Connection, conversation: str, seq: int, helpful: bool) -> None:
     )
 
 
-def handoff_queue(sql: Connection) -> list[dict[str, Any]]:
+def handoff_queue(sql: Connection) -> list[tuple[str, float, int]]:
+    """Each waiting conversation, since when it has waited, and its newest seq."""
     rows = sql(
-        "SELECT id, handed_off, seq, state FROM conversations WHERE handed_off IS NOT NULL ORDER BY handed_off LIMIT ?",
-        PAGE,
+        "SELECT id, handed_off, seq FROM conversations WHERE handed_off IS NOT NULL ORDER BY handed_off LIMIT ?", PAGE
     )
-    return [
-        handoff_note(conversation, State.model_validate_json(state)) | {"since": since, "seq": seq}
-        for conversation, since, seq, state in rows
-    ]
+    return [(conversation, since, seq) for conversation, since, seq in rows]
 
 
-def handoff_note(conversation: str, state: State) -> dict[str, Any]:
-    """What an operator needs to know on joining."""
-    forms = [{"skill": run.skill, "slots": run.slots} for run in state.forms]
-    return {"conversation": conversation, "memory": state.memory, "forms": forms, "recent": state.history}
+def latest(sql: Connection, conversation: str) -> tuple[State, list[Event]]:
+    """The state, and the last page of events."""
+    seq, state, _ = turns.lock(sql, conversation)
+    return State.model_validate_json(state), events_after(sql, conversation, max(0, seq - PAGE))
 
 
 def operator_says(sql: Connection, conversation: str, text: str) -> OperatorEvent:

@@ -44,6 +44,14 @@ def search(sql: Connection, words: str, limit: int = 50) -> list[dict[str, Any]]
     return list(found.values())[:limit]
 
 
+def user_messages(sql: Connection, limit: int) -> list[tuple[str, str]]:
+    """The newest, each with its conversation."""
+    rows = sql(
+        """SELECT conversation, body FROM events WHERE body LIKE ? ORDER BY at DESC LIMIT ?""", '{"type":"user"%', limit
+    )
+    return [(conversation, json.loads(body)["text"]) for conversation, body in rows]
+
+
 def recent_events(sql: Connection) -> list[tuple[Any, ...]]:
     return sql(
         """SELECT conversation, message_id, at, body, helpful FROM events LEFT JOIN feedback USING (conversation, seq)

@@ -12,7 +12,7 @@ from typing import Protocol
 
 from bot.content import Passage
 from bot.plans import Chat
-from bot.prompts import NO_ANSWER, SEPARATOR, answer_prompt, chat_prompt
+from bot.prompts import NO_ANSWER, SEPARATOR, answer_prompt, chat_prompt, summary_prompt
 from bot.settings import GeneratorSettings
 from bot.state import Writer
 from bot.writing.grounding import objection
@@ -59,6 +59,9 @@ class Generator(Protocol):
         """The text so far, each time that it grows; nothing if the passage has no answer."""
 
     def chat(self, chat: Chat, drafts: NgramModel) -> AsyncGenerator[str, None]: ...
+
+    async def summary(self, text: str) -> str:
+        """The main point, in a sentence."""
 
 
 def model_and_adapters(model: str, own: Path | None) -> tuple[str, list[Path]]:
@@ -151,6 +154,14 @@ class LocalGenerator:
             yield codec.decode(await self._finished(result))
         finally:
             result.cancel()
+
+    async def summary(self, text: str) -> str:
+        if not self._can_answer:
+            raise Unavailable("a model trained from scratch knows only its dialogues")
+        codec = self._parts[0].codec()
+        drafter = PassageDrafter([codec.encode(s.text) for s in sentences(text)], codec.encode(SEPARATOR), [])
+        tokens = await self._finished(self._submit(Request(_prompt(codec, summary_prompt(text)), 70, drafter=drafter)))
+        return codec.decode(tokens).split(SEPARATOR)[-1].strip() if tokens[-1] == END else ""
 
     def _submit(self, request: Request) -> Future[list[int]]:
         request.deadline = time.monotonic() + self._settings.deadline_seconds

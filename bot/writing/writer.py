@@ -8,18 +8,22 @@ from contextlib import aclosing
 from bot.builtin import small_talk_subjects
 from bot.content import Passage
 from bot.knowledge import Knowledge
-from bot.plans import Answer, Chat
+from bot.plans import Answer, Chat, Summarise
 from bot.state import Citation, Reply
 from bot.writing import grounding
 from bot.writing.fallback import ngram_reply
 from bot.writing.generators import Generator, Question, Rejected, Unavailable
 from bot.writing.manners import chat_objection
+from bot.writing.summaries import summarise
 from models.encoder import reranker
+from nlu.analysis import is_english
 from nlu.tokens import sentences
 
 CLEAR_LEAD = 0.15  # a passage this far ahead of the next is not re-ranked
 RERANK_WEIGHT = 0.08
+CHAT_SUMMARY = 3  # sentences
 QUOTE_LOGIT = 2.0  # the re-ranker's score from which a sentence may be quoted as the answer
+QUOTE_COSINE = 0.5  # the same for other languages, which only the multilingual encoder reads
 OnDelta = Callable[[int, str], None]  # an offset in the reply, and the text that goes there
 log = logging.getLogger("chinwag")
 
@@ -30,6 +34,7 @@ class ReplyWriter:
 
     async def answer(self, plan: Answer, on_delta: OnDelta) -> Reply | Chat:
         cited = await self.best_passage(plan)
+        english = plan.is_english and is_english(cited.text)
         passage = cited.model_copy(update={"text": grounding.without_instructions(cited.text)})
         citations = [Citation(file=cited.file, text=cited.text)]
         if not passage.text:
@@ -40,7 +45,7 @@ class ReplyWriter:
             return grounding.objection(sentence, passage.titled(passage.text)) if whole else "a fragment"
 
         attempt = ""
-        if self._generator:
+        if self._generator and (english or self._generator.writer == "remote"):
             try:
                 text = await _checked(
                     self._generator.answer(Question(plan.question, passage, plan.earlier)), check, on_delta
@@ -55,8 +60,18 @@ class ReplyWriter:
             except Rejected as error:
                 log.info("Quoting, as the answer failed its check: %s", error)
                 attempt = error.clue
-        quote = await asyncio.to_thread(self._quote, plan.question, passage, attempt)
+        if english:
+            quote = await asyncio.to_thread(self._quote, plan.question, passage, attempt)
+        else:
+            hit = next(hit for hit in plan.hits if self._knowledge.content.passages[hit.passage] is cited)
+            nearest = sentences(cited.text)[hit.sentence].text
+            quote = nearest if hit.closeness > QUOTE_COSINE and nearest in passage.text else None
         return Reply(text=quote, source="document", writer="quote", citations=citations) if quote else plan.otherwise
+
+    async def summary(self, plan: Summarise) -> Reply:
+        found = await summarise(plan.passages, self._generator, CHAT_SUMMARY)
+        citations = [Citation(file=passage.file, text=passage.text) for passage in found.sources]
+        return Reply(text=" ".join(found.sentences), source="document", writer=found.writer, citations=citations)
 
     async def chat(self, plan: Chat, previous: str, on_delta: OnDelta) -> Reply:
         generator = self._generator
@@ -81,7 +96,7 @@ class ReplyWriter:
     async def best_passage(self, plan: Answer) -> Passage:
         close = [hit for hit in plan.hits if plan.hits[0].score - hit.score < CLEAR_LEAD]
         passages = [self._knowledge.content.passages[hit.passage] for hit in close]
-        if len(close) == 1:
+        if len(close) == 1 or not plan.is_english:
             return passages[0]
         texts = [passage.titled(passage.text) for passage in passages]
         logits = await asyncio.to_thread(lambda: reranker(self._reranker).logits(plan.question[:400], texts))

@@ -44,9 +44,11 @@ class Bert(nn.Module):
     def __init__(self, model: str) -> None:
         super().__init__()
         config = json.loads(model_file(model, "config.json").read_text("utf-8"))
-        if config.get("model_type") != "bert":
+        if (kind := config.get("model_type")) not in ("bert", "roberta"):
             raise ChinwagError(f"{model} is not a BERT model. Try sentence-transformers/all-MiniLM-L6-v2.")
-        stored = {k.removeprefix("bert."): v for k, v in load_file(model_file(model, "model.safetensors")).items()}
+        stored = {k.removeprefix(f"{kind}."): v for k, v in load_file(model_file(model, "model.safetensors")).items()}
+        if kind == "roberta":  # it counts positions from 2
+            stored["embeddings.position_embeddings.weight"] = stored["embeddings.position_embeddings.weight"][2:]
         self.width, heads = config["hidden_size"], config["num_attention_heads"]
 
         def filled(module: nn.Module, *names: str) -> nn.Module:
@@ -72,9 +74,10 @@ class Bert(nn.Module):
             filled(layer.feed_out, prefix + "output.dense")
             filled(layer.feed_norm, prefix + "output.LayerNorm")
             self.layers.append(layer)
-        if "classifier.weight" in stored:
+        if len(stored.get("classifier.weight", ())) == 1:
             pooler = filled(nn.Linear(self.width, self.width), "pooler.dense")
             self.classifier = nn.Sequential(pooler, nn.Tanh(), filled(nn.Linear(self.width, 1), "classifier"))
+        self.projection: nn.Module = nn.Identity()
         self.eval()
 
     def shared(self, ids: Tensor, segments: Tensor | None = None) -> Tensor:
@@ -87,7 +90,7 @@ class Bert(nn.Module):
         """Unit sentence vectors [B, D], and the shared states."""
         shared = self.shared(ids)
         x = run(self.layers[SHARED_LAYERS:], shared, ids)
-        return F.normalize((x * (ids != 0)[..., None]).sum(dim=1), dim=-1), shared
+        return F.normalize(self.projection(F.normalize((x * is_text(ids)[..., None]).sum(dim=1)))), shared
 
     def relevance(self, ids: Tensor, segments: Tensor) -> Tensor:
         """For a cross-encoder: one logit for each pair of question and passage."""
@@ -96,8 +99,13 @@ class Bert(nn.Module):
         return logits
 
 
+def is_text(ids: Tensor) -> Tensor:
+    """Padding is 0. So is the opening piece in some vocabularies."""
+    return (ids != 0) | (torch.arange(ids.shape[1], device=ids.device) == 0)
+
+
 def run(layers: nn.Module, x: Tensor, ids: Tensor) -> Tensor:
-    bias = padding_bias(ids)
+    bias = padding_bias(is_text(ids).long())
     for layer in layers.children():
         x = layer(x, bias)
     return x
@@ -118,6 +126,13 @@ class Branch(nn.Module):
         # The gain lets this new table learn faster than the pretrained layers.
         outputs: Tensor = self.output(run(self.layers, shared + 5 * self.casing(casing), ids))
         return outputs
+
+
+def load_top(network: Bert, path: Path) -> None:
+    """Tuned upper layers, and a projection of the sentence vector."""
+    arrays = weights.expand(weights.load(path, "encoder top")[0])
+    network.projection = nn.Linear(network.width, network.width, bias=False)
+    network.load_state_dict({name: torch.tensor(array) for name, array in arrays.items()}, strict=False)
 
 
 def load_branch(path: Path) -> Branch:

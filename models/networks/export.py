@@ -19,7 +19,7 @@ from models import int8, weights
 from models.errors import ChinwagError
 from models.hub import model_file
 from models.networks import lora
-from models.networks.bert import Bert, load_branch
+from models.networks.bert import Bert, load_branch, load_top
 from models.networks.seq2seq import load_pretrained
 from models.networks.smoothing import smooth
 from models.vocabulary import Vocabulary
@@ -90,8 +90,10 @@ def quantize(model: onnx.ModelProto, kernel: str) -> None:
     model.opset_import.append(helper.make_opsetid(*int8.OPSETS[1]))
 
 
-def encoder(folder: Path, kernel: str, model: str) -> None:
+def encoder(folder: Path, kernel: str, model: str, top: str = "") -> None:
     network = Bert(model)
+    if top:
+        load_top(network, Path(top))
     write(network, network.forward, {"ids": _IDS}, ["vectors", "shared"], folder / "model.onnx", kernel)
 
 
@@ -140,9 +142,20 @@ def generator(folder: Path, kernel: str, model: str, *adapters: str) -> None:
     )
 
 
+def whisper(folder: Path, kernel: str, model: str) -> None:
+    """For CTranslate2, which chooses its own kernels."""
+    from ctranslate2.converters import TransformersConverter
+
+    source = str(model_file(model, "config.json").parent)
+    for name in ("tokenizer.json", "preprocessor_config.json", "generation_config.json"):
+        model_file(model, name)
+    converter = TransformersConverter(source, copy_files=["tokenizer.json", "preprocessor_config.json"])
+    converter.convert(str(folder), quantization="int8", force=True)
+
+
 if __name__ == "__main__":
     name, target, chosen_kernel, sources = json.loads(sys.argv[1])
-    converters: dict[str, Callable[..., None]] = {f.__name__: f for f in (encoder, reranker, head, generator)}
+    converters: dict[str, Callable[..., None]] = {f.__name__: f for f in (encoder, reranker, head, generator, whisper)}
     try:
         converters[name](Path(target), chosen_kernel, *sources)
     except ChinwagError as error:

@@ -1,4 +1,4 @@
-"""The T5 v1.1 encoder-decoder, which FLAN-T5's weights fit.
+"""The T5 encoder-decoder, which FLAN-T5's weights fit too.
 
 Shapes: B batch, L prompt length, T new tokens, S cached tokens, H heads, K head size, D width.
 """
@@ -18,6 +18,7 @@ from models.hub import model_file
 from models.vocabulary import END, PAD
 
 MASKED = -1e9
+_T5_KINDS = {("t5", "gated-gelu"), ("t5", "relu")}
 FORMAT = 1  # of a model that chinwag trained from scratch
 
 
@@ -33,6 +34,7 @@ class Config:
     relative_attention_num_buckets: int = 32
     relative_attention_max_distance: int = 128
     layer_norm_epsilon: float = 1e-6
+    feed_forward_proj: str = "gated-gelu"  # "relu" in the first T5
 
 
 class Norm(nn.Module):
@@ -96,17 +98,19 @@ class Layer(nn.Module):
     def __init__(self, config: Config) -> None:
         super().__init__()
         width, inner = config.d_model, config.num_heads * config.d_kv
-        self.heads, self.hidden = config.num_heads, config.d_ff
+        self.heads, self.hidden, self.is_gated = config.num_heads, config.d_ff, config.feed_forward_proj != "relu"
         self.attention_norm = Norm(config)
         self.qkv = nn.Linear(width, 3 * inner, bias=False)
         self.attention_out = nn.Linear(inner, width, bias=False)
         self.feed_norm = Norm(config)
-        self.feed_in = nn.Linear(width, 2 * config.d_ff, bias=False)
+        self.feed_in = nn.Linear(width, (1 + self.is_gated) * config.d_ff, bias=False)
         self.feed_out = nn.Linear(config.d_ff, width, bias=False)
 
     def feed(self, x: Tensor) -> Tensor:
-        gate, signal = self.feed_in(self.feed_norm(x)).split(self.hidden, dim=-1)
-        fed: Tensor = self.feed_out(F.gelu(gate, approximate="tanh") * signal)
+        inner = self.feed_in(self.feed_norm(x))
+        if self.is_gated:
+            gate, signal = inner.split(self.hidden, dim=-1)
+        fed: Tensor = self.feed_out(F.gelu(gate, approximate="tanh") * signal if self.is_gated else F.relu(inner))
         return x + fed
 
     def forward(self, x: Tensor, bias: Tensor) -> Tensor:
@@ -214,13 +218,15 @@ def load_pretrained(model: str) -> Seq2Seq:
         raise ChinwagError(
             f"{model} is in format {stored['format']}; this chinwag reads format {FORMAT}. Upgrade chinwag."
         )
-    if not ours and stored.get("feed_forward_proj") != "gated-gelu":
-        raise ChinwagError(f"{model} is not a FLAN-T5 or T5 v1.1 model. Try google/flan-t5-base.")
+    if not ours and (stored.get("model_type"), stored.setdefault("feed_forward_proj", "relu")) not in _T5_KINDS:
+        raise ChinwagError(f"{model} is not a T5 or FLAN-T5 model. Try google/flan-t5-base.")
+    stored.setdefault("num_decoder_layers", stored["num_layers"])
     config = Config(**{f.name: stored[f.name] for f in fields(Config) if f.name in stored})
     weights = load_file(model_file(model, "model.safetensors"))
     with torch.device("meta"):
         network = Seq2Seq(config)
     if not ours:
+        weights.setdefault("lm_head.weight", weights["shared.weight"] * config.d_model**-0.5)  # tied in the first T5
         weights = {
             name: torch.cat([weights[part] for part in parts]) for name, parts in checkpoint_names(config).items()
         }
@@ -232,7 +238,9 @@ def checkpoint_names(config: Config) -> dict[str, list[str]]:
     """Hugging Face's names for each of our weights. Matrices that share an input are fused into one."""
     feed = {
         "feed_norm": ["{last}.layer_norm"],
-        "feed_in": ["{last}.DenseReluDense.wi_0", "{last}.DenseReluDense.wi_1"],
+        "feed_in": [
+            f"{{last}}.DenseReluDense.wi{n}" for n in ([""] if config.feed_forward_proj == "relu" else ["_0", "_1"])
+        ],
         "feed_out": ["{last}.DenseReluDense.wo"],
         "attention_norm": ["0.layer_norm"],
         "qkv": [f"0.SelfAttention.{part}" for part in "qkv"],

@@ -1,6 +1,7 @@
 """Delivery, on both databases."""
 
 import asyncio
+import json
 import sys
 import threading
 from contextlib import AsyncExitStack
@@ -175,11 +176,9 @@ async def test_hand_off(start):
         assert "talk to a person?" in reply.text
         assert (await service.ask(conversation, "a", "yes")).skill == "handed_off"
         await until(lambda: requests)
-    assert (
-        requests[0].body["conversation"]
-        == conversation
-        == (await service.database.run("", records.handoff_queue))[0]["conversation"]
-    )
+    note, (queued,) = requests[0].body, await service.handoffs.queue()
+    assert note["conversation"] == conversation and note.items() <= json.loads(json.dumps(queued)).items()
+    assert note["facts"]["unanswered"] == ["who won the world cup in 1966?"] and "world cup" in note["summary"]
     quiet = await service.ask(conversation, "b", "when do you open?")
     assert (quiet.source, quiet.text) == ("human", "")
     assert (await service.operator_says(conversation, "Hello, I'm here.")).seq == quiet.seq + 1

@@ -1,5 +1,4 @@
 import json
-import os
 import socket
 import subprocess
 import sys
@@ -8,52 +7,47 @@ from pathlib import Path
 
 import pytest
 
-from benchmarks.harness import CHINWAG, free_port
+from benchmarks.harness import free_port
 from bot.settings import Settings, load_settings
 from models.errors import ChinwagError
-from tests.helpers import FAQ, write
+from tests.helpers import FAQ, run_command, write
 
 ROOT = Path(__file__).parents[2]
 
 
-def run(*arguments, text="", **environment):
-    result = subprocess.run(
-        [*CHINWAG, *map(str, arguments)], input=text, capture_output=True, text=True, env=os.environ | environment
-    )
-    assert "Traceback" not in result.stderr
-    return result
-
-
 def test_init_train_and_chat(tmp_path, generator):
-    assert run("init", tmp_path / "bot").returncode == 0
-    assert "already has" in run("init", tmp_path / "bot").stderr
-    assert "FAQ entries" in run("train", tmp_path / "bot").stdout
-    said = run("chat", tmp_path / "bot", text="can I bring my dog?\nwho is the head chef?\n").stdout
+    assert run_command("init", tmp_path / "bot").returncode == 0
+    assert "already has" in run_command("init", tmp_path / "bot").stderr
+    assert "FAQ entries" in run_command("train", tmp_path / "bot").stdout
+    said = run_command("chat", tmp_path / "bot", text="can I bring my dog?\nwho is the head chef?\n").stdout
     assert "Dogs are welcome" in said
     assert "source: docs/story.md" in said
 
 
 def test_analyze_gives_one_line_for_each_line():
-    lines = [json.loads(line) for line in run("analyze", text="\ufeffAnn loves Paris.\r\n\nhola\n").stdout.splitlines()]
+    lines = [
+        json.loads(line)
+        for line in run_command("analyze", text="\ufeffAnn loves Paris.\r\n\nhola\n").stdout.splitlines()
+    ]
     assert [line["language"]["code"] for line in lines] == ["en", "und", "es"]
     assert [entity["text"] for entity in lines[0]["entities"]] == ["Ann", "Paris"]
 
 
 def test_parse(tmp_path):
     grammar = write(tmp_path, {"g.cfg": "# © in Latin-1\nS -> S S | 'a'".encode("latin-1")}) / "g.cfg"
-    counted = run("parse", "--grammar", grammar, "--count", text="a a a\na zebra\n")
+    counted = run_command("parse", "--grammar", grammar, "--count", text="a a a\na zebra\n")
     assert counted.stdout.split() == ["2", "0"]
     assert "'zebra'" in counted.stderr
-    assert run("parse", "--grammar", grammar, "--svg", tmp_path, text="a a a\n").stdout.count("\n(S") == 1
+    assert run_command("parse", "--grammar", grammar, "--svg", tmp_path, text="a a a\n").stdout.count("\n(S") == 1
     assert len(list(tmp_path.glob("*.svg"))) == 2
-    assert run("parse", text="I saw the man with the telescope\n").stdout.count("(S (NP") == 2
+    assert run_command("parse", text="I saw the man with the telescope\n").stdout.count("(S (NP") == 2
 
 
 def test_mistakes_get_one_message(tmp_path):
     write(tmp_path, {"faq/a.csv": FAQ})
     with socket.create_server(("127.0.0.1", 0)) as taken:
-        busy = run("serve", tmp_path, "--port", taken.getsockname()[1])
-    offline = run(
+        busy = run_command("serve", tmp_path, "--port", taken.getsockname()[1])
+    offline = run_command(
         "train",
         tmp_path,
         HF_HOME=str(tmp_path / "hub"),
@@ -63,7 +57,7 @@ def test_mistakes_get_one_message(tmp_path):
     for result, message in [
         (busy, "already in use"),
         (offline, "Cannot download"),
-        (run("train", tmp_path / "nowhere"), "is not a folder"),
+        (run_command("train", tmp_path / "nowhere"), "is not a folder"),
     ]:
         assert (result.returncode, result.stderr.count("\n")) == (1, 1)
         assert message in result.stderr
@@ -103,11 +97,11 @@ def test_the_test_command_scores_reports_and_sets_its_exit_status(tmp_path):
         "actions.py": "def ring(slots):\n    raise SystemError",
         "tests/a.txt": "User: when do you open?\nBot: nine\nUser: ring\nBot: Rung.",
     }
-    passing = run("test", write(tmp_path, files))
+    passing = run_command("test", write(tmp_path, files))
     assert (passing.returncode, "1 passed, 0 failed" in passing.stdout) == (0, True)
     assert "Topics: 100.0% of 6 held-out examples right; naive Bayes" in passing.stdout
-    assert run("test", tmp_path, "--run-actions").returncode == 1
-    failing = run(
+    assert run_command("test", tmp_path, "--run-actions").returncode == 1
+    failing = run_command(
         "test",
         write(
             tmp_path,

@@ -89,6 +89,10 @@ def _text(content: Any) -> str:
     return " ".join(map(str, parts)).strip().encode(errors="replace").decode()
 
 
+def is_transcript(text: str) -> bool:
+    return bool(_SPEAKER.match(re.sub(r"(?m)^\s*#.*", "", text[:2000]).lstrip()))
+
+
 def read_transcripts(path: Path) -> Iterator[Dialogue]:
     """`User:` and `Bot:` lines. A line of dashes, a # heading or two blank lines end a conversation."""
     dialogue: Dialogue = []

@@ -4,14 +4,15 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
-
-from markdown_it import MarkdownIt
-from markdown_it.token import Token
+from typing import TYPE_CHECKING
 
 from bot.content import Passage
 from models.errors import ChinwagError
 from models.text import read_text
 from nlu.tokens import sentences
+
+if TYPE_CHECKING:
+    from markdown_it.token import Token
 
 SUFFIXES = (".md", ".markdown", ".txt", ".html", ".htm", ".pdf", ".docx")
 # In characters. A passage fits the generator's prompt, and a short paragraph joins its neighbours.
@@ -63,7 +64,7 @@ def _pieces(text: str) -> Iterator[str]:
     yield text[start:]
 
 
-def _inline(token: Token) -> str:
+def _inline(token: "Token") -> str:
     parts = (
         " " if child.type.endswith("break") else child.content * (child.type not in ("image", "html_inline"))
         for child in token.children or ()
@@ -73,6 +74,9 @@ def _inline(token: Token) -> str:
 
 def _markdown_blocks(source: str) -> Iterator[tuple[str, str]]:
     """Heading and text of each paragraph, list and table. A table's row becomes "header: cell, ..."."""
+    from markdown_it import MarkdownIt
+    from markdown_it.token import Token
+
     tokens = MarkdownIt().enable("table").parse(re.sub(r"\A---\n(?:\w+:.*\n|\s+.*\n)+---\n", "", source))
     headings: dict[str, str] = {}
     lines: list[str] = []

@@ -1,12 +1,10 @@
 """A whole bot folder, with every problem in it gathered into one report."""
 
-from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from datetime import UTC, datetime
 from pathlib import Path
 
-from babel import localedata
 from pydantic import RootModel
 from tqdm import tqdm
 
@@ -18,13 +16,13 @@ from bot.settings import read_toml, suggestion, validated
 from bot.skills import RASA, Skill
 from models.errors import ChinwagError
 from models.text import read_text
-from nlu.analysis import language_identifier
 from nlu.grammar import Grammar
 from training import masking
 from training.readers import dialogues, documents, tables
 from training.readers.faq import read_faq
+from training.readers.translations import read_translations
 
-PARTS = ("faq", "docs", "dialogues", "skills", "grammars", "wording", "rasa")
+PARTS = ("faq", "docs", "dialogues", "skills", "grammars", "wording", "translations", "rasa")
 MAX_FILE_BYTES = 100_000_000
 EXAMPLE_COLUMNS = {"text": ("example", "utterance"), "intent": ("skill", "category", "label")}
 _PICTURES = (".png", ".jpg", ".jpeg", ".gif", ".svg", ".webp", ".css")
@@ -75,7 +73,6 @@ class FolderReader:
         if self._problems:
             more = [f"…and {len(self._problems) - 50} more."] * (len(self._problems) > 50)
             raise ChinwagError("\n".join(self._problems[:50] + more))
-        content.language = _main_language(content)
         return content
 
     def _read_file(self, path: Path) -> None:
@@ -88,6 +85,7 @@ class FolderReader:
             "skills": (".toml", *tables.SUFFIXES),
             "grammars": (".cfg", ".pcfg"),
             "wording": (".toml",),
+            "translations": tables.SUFFIXES,
             "rasa": (".json",),
         }[part]
         if part == "docs" and suffix in _PICTURES:
@@ -111,6 +109,8 @@ class FolderReader:
             content.rasa_domain = dialogues.decoded_json(read_text(path), path)
         elif part == "wording":
             content.wording[path.stem] = _wording(path)
+        elif part == "translations":
+            content.translations.setdefault(path.stem, {}).update(read_translations(path))
         elif suffix == ".toml":
             content.skills.append(_skill(path))
         else:
@@ -183,17 +183,3 @@ def _wording(path: Path) -> dict[str, str]:
     if unknown := [f"{path}: {key}: unknown key. {suggestion(key, known)}" for key in sentences if key not in known]:
         raise ChinwagError("\n".join(unknown))
     return sentences
-
-
-def _main_language(content: Content) -> str:
-    texts = [
-        *(f"{entry.questions[0]} {entry.answer}" for entry in content.faq),
-        *(passage.text for passage in content.passages),
-        *(" ".join([*skill.examples[:10], skill.reply]) for skill in content.skills),
-        *(f"{exchange.message} {exchange.reply}" for exchange in content.exchanges),
-    ]
-    found = (language_identifier()(text) for text in texts[:: len(texts) // 50 + 1])
-    votes = Counter(
-        language.code for language in found if language.confidence > 0.9 and localedata.exists(language.code)
-    )
-    return max(votes, key=votes.__getitem__, default="en")

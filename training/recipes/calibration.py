@@ -21,7 +21,7 @@ from models import weights
 from models.calibration import Calibrator
 from models.encoder import STOCK_ENCODER, sentence_encoder
 from models.weights import Array
-from nlu.intents import TopicMatcher
+from nlu.intents import TopicMatcher, terms
 from nlu.tokens import sentences, stems
 from training.recipes import chat_examples
 from training.recipes.answer_examples import SQUAD
@@ -108,7 +108,7 @@ def _topic_cases(material: Material) -> Iterator[tuple[Array, int]]:
     missing = [name for name in source if name not in names]
     asked += [(chance.choice(source[chance.choice(missing)]), -1) for _ in range(16 * bool(missing))]
     texts, topics = zip(*examples, strict=True)
-    matcher = TopicMatcher.fit(texts, material.encode(texts), topics)
+    matcher = TopicMatcher.fit([*map(terms, texts)], material.encode(texts), topics)
     for (text, topic), vector in zip(asked, material.encode([text for text, _ in asked]), strict=True):
         found, _, evidence = matcher.weigh(text, vector)
         yield evidence, OUT_OF_SCOPE if topic < 0 else RIGHT if found[0] == topic else CONFUSED

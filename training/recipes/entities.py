@@ -1,4 +1,4 @@
-"""The head that finds people, places and organizations."""
+"""What the tagger learns of names: labelled corpora, and more text labelled by a large model tuned on one."""
 
 import json
 import random
@@ -13,7 +13,8 @@ from torch.nn import functional as F
 from models.encoder import sentence_encoder
 from nlu.names import LABELS, TAGS, NameTagger, units
 from training import loop
-from training.recipes.heads import HeadTrainer, Sample, f1, joined
+from training.recipes import unlabelled
+from training.recipes.heads import TEACHER, HeadTrainer, Sample, Taught, f1, joined, remembered
 from training.recipes.sources import Sources
 
 Labelled = tuple[str, list[tuple[int, int, str]]]
@@ -112,53 +113,78 @@ def report(sources: Sources, tagger: NameTagger) -> str:
     )
 
 
-def build(sources: Sources, out: Path) -> str:
-    chance = random.Random(0)
-    trainer = HeadTrainer(depth=4, outputs=len(TAGS))
-    web = list(read_conll(sources.path("ner/uner-ewt/en_ewt-ud-train.iob2"), 1, 2))
-    wiki = list(read_conll(sources.paths("ner/wikigold/*")[0]))
-    social = [
-        _without_handles(item)
-        for path in [*sources.paths("ner/btc/*"), sources.path("ner/wnut17/wnut17train.conll")]
-        for item in read_conll(path)
+def _tags(labelled: Labelled) -> list[int]:
+    text, entities = labelled
+    return [
+        next((TAGS.index(f"{'B' if start == a else 'I'}-{label}") for a, b, label in entities if a <= start < b), 0)
+        for start, _ in units(text)
     ]
-    lower_wiki = list(read_conll(sources.paths("ner/multiconer1-en/*train*")[0]))
-    commands = list(_snips(sources))
-    names = {
-        label: sorted(
-            {text[a:b] for text, found in web + wiki + social + commands for a, b, kind in found if kind == label}
-        )
-        for label in LABELS
-    }
 
-    def sample(labelled: Labelled) -> Sample:
-        text, entities = labelled
-        if chance.random() < 0.25 and len(text.lower()) == len(text):
-            text = text.lower()
-        spans = units(text)
-        tags = [
-            next((TAGS.index(f"{'B' if start == a else 'I'}-{label}") for a, b, label in entities if a <= start < b), 0)
-            for start, _ in spans
-        ]
-        return trainer.sample(text, spans, tags)
 
-    def epoch(others: int) -> list[Sample]:
-        named = [item for item in web if item[1]]
-        unnamed = [item for item in web if not item[1]]
-        data = named + chance.sample(unnamed, 4500)
-        data += [_swapped(item, names, chance) for item in chance.sample(named, 1200)]
-        data += [_chat(names, chance) for _ in range(600)] + chance.sample(commands, 500)
-        data += (
-            chance.sample(wiki, min(others, len(wiki)))
-            + chance.sample(social, min(others, len(social)))
-            + chance.sample(lower_wiki, others)
-        )
-        return [sample(item) for item in data if item[0].strip()]
+def web_text(sources: Sources, held_out: bool = False) -> list[Labelled]:
+    """UNER EWT's training set. Every twelfth run of 100 sentences is held out, for choosing settings."""
+    found = read_conll(sources.path("ner/uner-ewt/en_ewt-ud-train.iob2"), 1, 2)
+    return [item for index, item in enumerate(found) if (index // 100 % 12 == 5) == held_out]
+
+
+def _other_corpora(sources: Sources) -> list[Labelled]:
+    social = [*sources.paths("ner/btc/*"), sources.path("ner/wnut17/wnut17train.conll")]
+    found = [*read_conll(sources.paths("ner/wikigold/*")[0])]
+    found += [_without_handles(item) for path in social for item in read_conll(path)]
+    return [item for item in found if item[0].strip()]
+
+
+def _teacher(sources: Sources) -> HeadTrainer:
+    chance, teacher, web = random.Random(0), HeadTrainer(10, len(TAGS), encoder=TEACHER), web_text(sources)
+    named, unnamed = [item for item in web if item[1]], [item for item in web if not item[1]]
+
+    def epoch() -> list[Sample]:
+        return [teacher.sample(item[0], units(item[0]), _tags(item)) for item in named + chance.sample(unnamed, 2500)]
 
     def loss(batch: list[Sample]) -> Tensor:
         tags = torch.tensor([tag for item in batch for tag in item.target], device=loop.DEVICE)
-        return F.cross_entropy(trainer(batch), tags)
+        return F.cross_entropy(teacher(batch), tags)
 
-    trainer.fit([epoch(others) for others in (7000, 6000, 3000, 1500, 800)], loss, 2.5e-4, "Entities")
-    trainer.save(out)
-    return report(sources, NameTagger(out))
+    teacher.fit([epoch(), epoch()], loss, 7e-5, "Names teacher")
+    return teacher
+
+
+def _model_labelled(sources: Sources) -> Taught:
+    """The other corpora are labelled again too, as each draws the bounds of a name in its own way."""
+    chance, teacher = random.Random(0), _teacher(sources)
+    texts = [text for text, _ in _other_corpora(sources)]
+    for found, count in (
+        (unlabelled.prose(sources), 9000),
+        (unlabelled.conversations(sources), 7000),
+        (unlabelled.facts(sources), 3000),
+        (unlabelled.reviews(sources, labelled_too=False), 1500),
+        (unlabelled.comments(sources), 3000),
+    ):
+        capitals = [text for text in found if re.search(r"\w,? [A-Z]\w", text) and "Sam" not in text]
+        texts += chance.sample(capitals, min(count, len(capitals)))
+    texts = [text for text in texts if len(text) < 300]
+    scores = teacher.predict([teacher.sample(text, units(text), None) for text in texts], "Labelling names")
+    return [(text, score.softmax(-1)) for text, score in zip(texts, scores, strict=True)]
+
+
+def lessons(sources: Sources, epochs: int) -> Iterator[Taught]:
+    """For each epoch, texts with the odds of each tag for each unit. The last epochs keep closest to web text."""
+    chance, taught = random.Random(0), remembered("names", lambda: _model_labelled(sources))
+    web, commands = web_text(sources) + web_text(sources, held_out=True), list(_snips(sources))
+    lower_wiki = list(read_conll(sources.paths("ner/multiconer1-en/*train*")[0]))
+    named, unnamed = [item for item in web if item[1]], [item for item in web if not item[1]]
+    everything = web + commands + _other_corpora(sources)
+    names = {
+        label: sorted({text[a:b] for text, found in everything for a, b, kind in found if kind == label})
+        for label in LABELS
+    }
+    for left in range(epochs, 0, -1):
+        known = named + chance.sample(unnamed, 4000) + chance.sample(commands, 500)
+        known += [_swapped(item, names, chance) for item in chance.sample(named, 1200)]
+        known += [_chat(names, chance) for _ in range(600)] + chance.sample(lower_wiki, 800 * left)
+        data = [(item[0], torch.eye(len(TAGS))[_tags(item)]) for item in known if item[0].strip()]
+        data += chance.sample(taught, min(len(taught), 7000 * left))
+        yield [
+            (text.lower() if chance.random() < 0.22 and len(text.lower()) == len(text) else text, odds)
+            for text, odds in data
+        ]

@@ -1,4 +1,4 @@
-"""The sentiment head."""
+"""What the tagger learns of sentiment: a large model is tuned on labelled text, and then labels much more."""
 
 import random
 import re
@@ -9,20 +9,18 @@ from pathlib import Path
 import torch
 from torch import Tensor
 from torch.nn import functional as F
-from tqdm import tqdm
 
 from models.encoder import sentence_encoder
-from models.hub import model_file
-from models.networks.seq2seq import load_pretrained
-from models.vocabulary import END, Vocabulary
 from nlu.sentiment import LABELS, SentimentClassifier, spell_emoji
-from training import loop, seq2seq
-from training.recipes.heads import HeadTrainer, Sample
+from training import loop
+from training.recipes import unlabelled
+from training.recipes.heads import TEACHER, HeadTrainer, Sample, Taught, remembered
 from training.recipes.sources import Sources
 
 NEGATIVE, NEUTRAL, POSITIVE = range(3)
-TEACHER = "google/flan-t5-base"
 Labelled = list[tuple[str, int]]
+# Model-written. Customers mostly state what happened and leave the feeling unsaid; the corpora seldom do.
+OPINIONS = Path(__file__).with_name("opinions")
 _EMOJI = {NEGATIVE: "😞😢😭😡😠🤬👎💔😤😩🙁☹🤮😒🙄😔", POSITIVE: "😊😀😃😍🥰👍❤🎉😁🙂👏🙏😄💯🤩😂"}
 
 
@@ -46,49 +44,19 @@ def _emotions(sources: Sources) -> Labelled:
     return found
 
 
-@torch.no_grad()
-def _reviews(sources: Sources) -> Labelled:
-    """Review sentences, model-labelled by the teacher. Those that it is unsure of are left out."""
-    texts = sorted(
-        {
-            sentence
-            for domain in sources.json("qa/dstc11-reviews/data/knowledge.json").values()
-            for business in domain.values()
-            for review in business.get("reviews", {}).values()
-            for sentence in review["sentences"].values()
-        }
-    )
-    teacher = seq2seq.prepare(load_pretrained(TEACHER).requires_grad_(False))
-    codec = Vocabulary(model_file(TEACHER, "spiece.model")).codec()
-    choices = [codec.encode(label)[0] for label in LABELS]
-    found = []
-    for batch in tqdm(loop.batched(texts, len, 5000), "Labelling reviews"):
-        prompts = loop.padded(
-            [[*codec.encode(f"{text} Is this positive, negative or neutral?"), END] for text in batch]
-        )
-        with loop.mixed_precision():
-            odds = teacher(prompts, prompts[:, :1])[:, 0, choices].float().softmax(-1)
-        for text, (negative, _, positive) in zip(batch, odds.tolist(), strict=True):
-            if max(negative, positive) > 0.75:
-                found.append((text, NEGATIVE if negative > positive else POSITIVE))
-            elif re.match(r"(I|We|My \w+ and I) (\w+ )?(ordered|stayed|visited|went|booked|came|ate)\b[^,!]*$", text):
-                found.append((text, NEUTRAL))
-    return found
+def _opinions() -> Labelled:
+    files = enumerate(OPINIONS / f"{name}.txt" for name in LABELS)
+    return [(line, label) for label, path in files for line in path.read_text("utf-8").splitlines()]
 
 
-def _plain_statements(sources: Sources) -> list[list[str]]:
-    return [
-        [line.split("\t")[1] for line in sources.lines("sentiment/xed/AnnotatedData/neu_en.txt")],
-        [text for text, _ in sources.json("intent/clinc150/data/data_full.json")["train"] if "thank" not in text],
-        [s for item in sources.json("qa/selqa/ass/selqa-ass-dev.json") for s in item["candidates"] if len(s) < 140],
-    ]
-
-
-def _model_written(sources: Sources, chance: random.Random) -> Iterator[tuple[str, int]]:
-    written = tomllib.loads(Path(__file__).with_suffix(".toml").read_text("utf-8"))
+def _patterns(chance: random.Random, times: int) -> Iterator[tuple[str, int]]:
+    written = tomllib.loads((OPINIONS / "patterns.toml").read_text("utf-8"))
     for label, name in enumerate(LABELS):
-        for line in written[name].strip().splitlines() * 22:
+        for line in written[name].strip().splitlines() * times:
             yield re.sub(r"\[(.*?)\]", lambda match: chance.choice(match[1].split("/")), line), label
+
+
+def _words_and_emoji(sources: Sources, chance: random.Random) -> Iterator[tuple[str, int]]:
     rated = (line.split("\t")[:2] for line in sources.lines("sentiment/vader/vaderSentiment/vader_lexicon.txt"))
     adjective = re.compile(r"[a-z]+(ful|ous|ive|ble|ent|ant|less|[^l]y)|good|bad|great|nice|rude|fun|:[()D]")
     strong = [(word, float(value)) for word, value in rated if abs(float(value)) > 1.5 and adjective.fullmatch(word)]
@@ -103,37 +71,54 @@ def _model_written(sources: Sources, chance: random.Random) -> Iterator[tuple[st
             yield chance.choice(["", "ok ", "It arrived today ", "the food ", "well ", "my order "]) + face, label
 
 
-def macro_recall(classifier: SentimentClassifier, data: Labelled) -> float:
-    encode = sentence_encoder().encode
+def _teacher(sources: Sources) -> HeadTrainer:
+    chance, teacher = random.Random(0), HeadTrainer(10, len(LABELS), encoder=TEACHER)
+    trusted, emotions = _opinions() + dynasent(sources, "round02-dynabench"), _emotions(sources)
+    plain = [(text, NEUTRAL) for text in unlabelled.requests(sources) + unlabelled.facts(sources)]
+
+    def epoch() -> list[Sample]:
+        data = [*trusted, *_patterns(chance, 4), *chance.sample(emotions, 700), *chance.sample(plain, 250)]
+        return [teacher.sample(text, [(0, len(text))], label) for text, label in data]
+
+    def loss(batch: list[Sample]) -> Tensor:
+        labels = torch.tensor([sample.target for sample in batch], device=loop.DEVICE)
+        return F.cross_entropy(teacher(batch), labels, label_smoothing=0.05)
+
+    teacher.fit([epoch() for _ in range(5)], loss, 5e-5, "Sentiment teacher", tokens=450)
+    return teacher
+
+
+def _model_labelled(sources: Sources) -> Taught:
+    chance, teacher = random.Random(0), _teacher(sources)
+    texts = unlabelled.reviews(sources) + remembered("imagined", lambda: unlabelled.imagined_reviews(_opinions()))
+    for found, count in (
+        (unlabelled.comments(sources), 14_000),
+        (unlabelled.conversations(sources), 9000),
+        (unlabelled.prose(sources), 4000),
+        (unlabelled.requests(sources), 2500),
+        (unlabelled.facts(sources), 1000),
+    ):
+        texts += chance.sample(found, min(count, len(found)))
+    texts = [spell_emoji(text) for text in texts if len(text) < 200]
+    scores = teacher.predict([teacher.sample(text, [(0, len(text))], None) for text in texts], "Labelling sentiment")
+    return [(text, score.softmax(-1)) for text, score in zip(texts, scores, strict=True)]
+
+
+def lessons(sources: Sources, epochs: int) -> Iterator[Taught]:
+    """For each epoch, texts with the odds of each label. The three labels are about equally common."""
+    chance, taught = random.Random(0), remembered("sentiment", lambda: _model_labelled(sources))
+    by_label = [[item for item in taught if item[1].argmax() == label] for label in range(len(LABELS))]
+    trusted = _opinions() + dynasent(sources, "round02-dynabench")
+    for _ in range(epochs):
+        known = [*trusted, *_patterns(chance, 5), *chance.sample(list(_words_and_emoji(sources, chance)), 900)]
+        sure = [(spell_emoji(text), torch.eye(len(LABELS))[[label]] * 0.94 + 0.02) for text, label in known]
+        yield sure + [item for own in by_label for item in chance.sample(own, min(len(own), 8000))]
+
+
+def report(sources: Sources, classifier: SentimentClassifier) -> str:
+    encode, data = sentence_encoder().encode, dynasent(sources, "round01-yelp")
     hits = [
         [classifier(encode(text)).label == name for text, own in data if own == label]
         for label, name in enumerate(LABELS)
     ]
-    return sum(sum(row) / len(row) for row in hits) / len(hits)
-
-
-def build(sources: Sources, out: Path) -> str:
-    chance = random.Random(0)
-    emotions, reviews, plain = _emotions(sources), _reviews(sources), _plain_statements(sources)
-    crowd = dynasent(sources, "round02-dynabench")
-    trainer = HeadTrainer(depth=4, outputs=len(LABELS))
-
-    def some(data: Labelled, label: int, count: int) -> Labelled:
-        own = [item for item in data if item[1] == label]
-        return chance.sample(own, min(count, len(own)))
-
-    def epoch(size: int) -> list[Sample]:
-        data = [*crowd, *crowd, *_model_written(sources, chance)]
-        for label in range(3):
-            data += some(emotions, label, size) + some(reviews, label, 2500)
-        data += [(text, NEUTRAL) for texts in plain for text in chance.sample(texts, min(len(texts), size // 3 + 600))]
-        spelled = ((spell_emoji(text), label) for text, label in data)
-        return [trainer.sample(text, [(0, len(text))], label) for text, label in spelled]
-
-    def loss(batch: list[Sample]) -> Tensor:
-        labels = torch.tensor([sample.target for sample in batch], device=loop.DEVICE)
-        return F.cross_entropy(trainer(batch), labels, label_smoothing=0.1)
-
-    trainer.fit([epoch(size) for size in (7000, 3500, 1500)], loss, 1.5e-4, "Sentiment")
-    trainer.save(out)
-    return f"macro recall {macro_recall(SentimentClassifier(out), dynasent(sources, 'round01-yelp')):.3f} on DynaSent round 1"
+    return f"macro recall {sum(sum(row) / len(row) for row in hits) / len(hits):.3f} on DynaSent round 1"

@@ -2,6 +2,7 @@
 
 import { Client } from "./client.js";
 import { element } from "./markdown.js";
+import { offerMicrophone } from "./speech.js";
 import { Transcript } from "./transcript.js";
 
 const base = new URL("..", import.meta.url).href;
@@ -106,7 +107,7 @@ function applyTheme() {
 ui.composer.addEventListener("submit", (event) => {
   event.preventDefault();
   if (ui.text.value.trim()) send(ui.text.value.trim());
-  ui.text.value = "";
+  ui.text.value = ui.hearing.textContent = "";
   suggest();
 });
 ui.text.addEventListener("keydown", (event) => {
@@ -132,6 +133,13 @@ addEventListener("keydown", (event) => {
   else parent.postMessage("chinwag:close", "*");
 });
 
+offerMicrophone(ui.microphone, `${base}v1/transcribe`, bot.speech_seconds, {
+  tell: (note) => (ui.hearing.textContent = note),
+  heard(text) {
+    ui.text.value = `${ui.text.value} ${text}`.trim();
+    ui.text.focus();
+  },
+});
 applyTheme();
 document.title = ui.name.textContent = bot.name;
 ui.log.lang = bot.language;

@@ -1,9 +1,11 @@
 // The list of messages on the chat page.
 
 import { element, markdown } from "./markdown.js";
+import { canReadAloud, readAloud } from "./speech.js";
 
 const ICONS = {
   copy: "M9 9h11v11H9zM5 15H4V4h11v1",
+  read: "M4 9h4l5-4v14l-5-4H4zM17 8a6 6 0 0 1 0 8",
   retry: "M4 12a8 8 0 1 0 3-6.2M4 4v5h5",
   up: "M7 11v9H4v-9zM7 11l4-7a2 2 0 0 1 3 2l-1 4h5a2 2 0 0 1 2 2l-1.5 6.5A2 2 0 0 1 16.5 20H7",
   down: "M17 13V4h3v9zM17 13l-4 7a2 2 0 0 1-3-2l1-4H6a2 2 0 0 1-2-2l1.5-6.5A2 2 0 0 1 7.5 4H17",
@@ -91,6 +93,9 @@ export class Transcript {
       node.querySelector(".bubble").append(element("details", { class: "citation" }, element("summary", {}, `Source: ${file}`), passage));
     }
     const tools = stopped ? [] : this.#tools(event);
+    if (event.language) node.lang = event.language;
+    const spoken = () => markdown(event.text).map((block) => block.textContent).join("\n");
+    if (canReadAloud && !stopped) tools.unshift(iconButton("read", "Read aloud", () => readAloud(spoken(), event.language || this.root.lang)));
     if (stopped || event.source === "error") tools.push(iconButton("retry", "Retry", () => this.actions.send(turn.text)));
     node.append(element("div", { class: "tools" }, ...tools));
     if (turn === [...this.#turns.values()].at(-1)) node.append(this.#choices(event.buttons));

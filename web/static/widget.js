@@ -10,6 +10,7 @@
   button.style.background = color;
   frame.style.cssText = `${floating}bottom:76px;width:min(390px,100vw - 32px);height:min(620px,100dvh - 92px);border-radius:16px`;
   frame.title = label;
+  frame.allow = "microphone";
 
   function show(open) {
     if (open && !frame.src) frame.src = new URL(`./#${new URLSearchParams({ color, theme })}`, src);
