@@ -20,6 +20,7 @@ NAMES = (
     "scale",
     "induction",
     "languages",
+    "interfaces",
 )
 
 parser = argparse.ArgumentParser(prog="python -m benchmarks")

@@ -19,6 +19,11 @@ class Passage(BaseModel):
     title: str
     text: str
 
+    @property
+    def heading(self) -> str:
+        """The title's last part: its section's own."""
+        return self.title.rpartition(" – ")[2]
+
     def titled(self, text: str) -> str:
         return f"{self.title}: {text}" if self.title else text
 
@@ -34,6 +39,7 @@ class Exchange(BaseModel):
 class Content(BaseModel):
     languages: list[str] = ["en"]  # that the bot speaks; the first until a conversation has its own
     written_in: str = "en"  # most of it
+    own_names: list[str] = []  # of the owner, where the FAQ keeps repeating one
     skills: list[Skill] = []
     faq: list[FaqEntry] = []
     passages: list[Passage] = []

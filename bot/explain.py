@@ -17,7 +17,7 @@ from bot.state import Reply, State
 from bot.writing.generators import LocalGenerator, Question, Unavailable
 
 _STAND_INS = {
-    "quote": " The transformer was unavailable or failed a check, so the sentence is quoted.",
+    "quote": " It is quoted: a heading asks the same, or the transformer was unavailable or failed a check.",
     "ngram": " The n-gram model wrote it.",
 }
 

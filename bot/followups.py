@@ -10,7 +10,7 @@ from nlu.types import Sense
 _ELLIPSIS = re.compile(r"(?i)^(?:ok,? |okay,? )?(?:(?:and )?(?:what|how) about|and) (?P<rest>[^?.!]{1,60})[?.!]*$")
 _HAS_OWN_VERB = re.compile(r"(?i)\b(?:what|when|where|who|how|why|is|are|do|does|can|i|you)\b")
 _PRONOUN = re.compile(
-    r"(?i)\b(?:it|its|they|them|their|he|she|him|his|her|that(?=\W*$| cost| include| mean)|those|(?<=\w{3} )there(?=\W*$))\b"
+    r"(?i)\b(?:it|its|they|them|their|he|she|him|his|her|that(?=\W*$| cost| include| mean)|those|(?<!which )(?<!this )(?<!that )(?<=\w )one(?=\W*$)|(?<=\w{3} )there(?=\W*$))\b"
 )
 _DUMMY = re.compile(
     r"(?i)\bit(?:'s| is)? (?:possible|ok|okay|true|necessary|safe to|raining|going to)\b|\btime is it\b|\bday is it\b"

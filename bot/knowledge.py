@@ -2,6 +2,7 @@
 
 import dataclasses
 import functools
+import itertools
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -11,6 +12,7 @@ from bot import builtin
 from bot.acts import ActIndex, plain
 from bot.content import Content, FaqEntry
 from bot.passages import PassageIndex
+from bot.search_text import Speller, without_names
 from bot.skills import Skill
 from models import weights
 from models.ngram import NgramModel
@@ -75,7 +77,7 @@ class Knowledge:
     def fit(cls, content: Content, features: Features, fingerprint: str = "") -> Self:
         encode = features.vectors
         examples = [(text, number) for number, topic in enumerate(_topics(content)) for text in _examples(topic)]
-        texts = [text for text, _ in examples]
+        texts = [without_names(text, content.own_names) for text, _ in examples]
         indexes = Indexes(
             TopicMatcher.fit(features.terms(texts), encode(texts), [number for _, number in examples]),
             PassageIndex.fit(content.passages, encode),
@@ -125,6 +127,11 @@ class Knowledge:
             for number, topic in reversed(list(enumerate(self.topics)))
             for text in written_examples(topic)
         }
+
+    @functools.cached_property
+    def speller(self) -> Speller:
+        examples = (text for topic in self.topics for text in _examples(topic))
+        return Speller(itertools.chain(examples, (passage.titled(passage.text) for passage in self.content.passages)))
 
     @functools.cached_property
     def parsers(self) -> dict[str, ChartParser]:

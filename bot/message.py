@@ -1,15 +1,14 @@
 """One message, and the evidence about what could answer it. Nothing is computed until it is read."""
 
-import re
 from typing import NamedTuple
 
 import numpy as np
 
-from bot import acts
+from bot import acts, small_talk
 from bot.knowledge import Knowledge, Topic, topic_label, topic_name, written_examples
 from bot.passages import Hit
+from bot.search_text import without_names
 from bot.skills import Skill
-from models.calibration import stock_calibrator
 from models.encoder import STOCK_ENCODER, sentence_encoder
 from models.weights import Array
 from nlu.analysis import Analysis, lazy, sense_tagger
@@ -19,13 +18,9 @@ from nlu.types import Intent
 
 IN_SCOPE = 0.5
 CLOSE_CALL = 0.04  # between the scores of two topics
+TWINS = 0.85  # the cosine between two questions
 FEW_EXAMPLES = 10
 _COMMAND_WORDS = 40
-_YOU = {"you", "your", "yourself", "u", "ur"}
-_PERSONS = _YOU | {"i", "im", "my", "we", "our", "it", "that"}
-_ABOUT_THE_BUSINESS = re.compile(
-    r"(?i)\b(?:you|u) (?:guys )?(?:do(?! for)|sell|serve|offer|accept|take|stock|provide|allow|charge|ship|deliver)\b \w"
-)
 
 
 class Command(NamedTuple):
@@ -44,10 +39,15 @@ class Message:
         return Message(Analysis(text, self.analysis.now, self.analysis.locale), self.knowledge)
 
     @lazy
+    def searched(self) -> str:
+        text = self.knowledge.speller.mended(self.analysis) if self.encoder == STOCK_ENCODER else self.text
+        return without_names(text, self.knowledge.content.own_names)
+
+    @lazy
     def vector(self) -> Array:
         """From the bot's encoder. The stock one's pass is shared with the heads."""
-        stock = self.encoder == STOCK_ENCODER
-        return (self.analysis.encoded if stock else sentence_encoder(self.encoder).encode(self.text)).vector
+        shared = self.encoder == STOCK_ENCODER and self.searched == self.text
+        return (self.analysis.encoded if shared else sentence_encoder(self.encoder).encode(self.searched)).vector
 
     @lazy
     def is_english(self) -> bool:
@@ -62,7 +62,7 @@ class Message:
     def match(self) -> Match:
         if (own := self.knowledge.by_example.get(acts.plain(self.text))) is not None:
             return Match([own], [1.0], 1.0, 1.0, 1.0)
-        return self.knowledge.indexes.topics(self.text, self.vector)
+        return self.knowledge.indexes.topics(self.searched, self.vector)
 
     @lazy
     def topics(self) -> list[Topic]:
@@ -71,7 +71,7 @@ class Message:
     @lazy
     def rivals(self) -> list[Topic]:
         """The best topic, and any that the message does not tell apart from it."""
-        said, scores = set(stems(self.text)), self.match.scores
+        said, scores = set(stems(self.searched)), self.match.scores
 
         def says_more(topic: Topic) -> bool:
             """As "close my savings account" does than "close my account"."""
@@ -90,7 +90,17 @@ class Message:
         ]
         # There is nothing to choose between twins, or between entries with one answer.
         distinct = {acts.plain(topic_label(topic)): topic for topic in close}.values()
-        return list({topic.name if isinstance(topic, Skill) else topic.answer: topic for topic in distinct}.values())
+        first, *rest = {t.name if isinstance(t, Skill) else t.answer: t for t in distinct}.values()
+        return [first, *(topic for topic in rest if not self._are_twins(first, topic))]
+
+    def _are_twins(self, one: Topic, other: Topic) -> bool:
+        """Entries that ask the same, as where two FAQs were joined. A user could not choose between them."""
+        if isinstance(one, Skill) or isinstance(other, Skill):
+            return False
+        questions = [without_names(topic_label(topic), self.knowledge.content.own_names) for topic in (one, other)]
+        shorter, longer = sorted((set(stems(question)) for question in questions), key=len)
+        vectors = (sentence_encoder(self.encoder).encode(question).vector for question in questions)
+        return shorter <= longer and np.dot(*vectors) > TWINS
 
     @lazy
     def literal_act(self) -> str | None:
@@ -118,7 +128,12 @@ class Message:
     @lazy
     def confidence(self) -> float:
         """The chance that the best topic is right."""
-        return self.match.confidence if self.is_on_topic else 0.0
+        if not self.is_on_topic:
+            return 0.0
+        unsure = self.match.confidence < 0.6 and len(self.topics) > 1
+        if unsure and self._are_twins(*self.topics[:2]):  # they have split its chance between them
+            return min(2 * self.match.confidence, self.match.in_scope)
+        return self.match.confidence
 
     @lazy
     def intent(self) -> Intent | None:
@@ -152,7 +167,7 @@ class Message:
         index = self.knowledge.indexes.passages
         if not self.knowledge.content.passages:
             return []
-        unseen = [word for word in content_words(self.text) if not index.knows(word)]
+        unseen = [word for word in content_words(self.searched) if not index.knows(word)]
         senses = (
             [s for s in self.analysis.senses if self.text[s.start : s.end].lower() in unseen]
             if unseen and self.is_english
@@ -165,7 +180,11 @@ class Message:
             if " " not in word and index.knows(word)
             for stem in stems(word)
         ]
-        return index.search(self.text, self.vector, synonyms)
+        return index.search(self.searched, self.vector, synonyms)
+
+    @lazy
+    def section(self) -> int | None:
+        return self.knowledge.indexes.passages.section(self.searched, self.vector, self.knowledge.content.passages)
 
     @lazy
     def relevance(self) -> float:
@@ -175,18 +194,7 @@ class Message:
     @lazy
     def small_talk(self) -> float:
         """The probability that this is conversation, and no request or question of fact."""
-        if not words(self.text):
-            return float(bool(self.text.strip()) and self.analysis.sentiment.label != "neutral")
-        if not any(map(self.analysis.is_everyday_word, self.analysis.tokens[:20])) and self.stock_replies[0][0] < 0.8:
-            return 0.0
-        chance = stock_calibrator("small_talk")(self.vector)[0]
-        closeness, said = self.stock_replies[0][0], set(words(self.text))
-        if not self.is_question:  # a bare "blue" or "tyre pressure" is more likely a search
-            return chance if closeness > 0.5 or said & _PERSONS or self.analysis.sentiment.label != "neutral" else 0.0
-        # "Do you do pizza?" sounds personal, and "who won?" chatty, but both ask for a fact.
-        personal = said & _YOU
-        familiar = closeness > (0.62 if personal else 0.8) or (personal and chance > 0.98)
-        return chance if familiar and not _ABOUT_THE_BUSINESS.search(self.text) else 0.0
+        return small_talk.chance(self.analysis, self.vector, self.stock_replies[0][0])
 
     @lazy
     def taught_replies(self) -> list[tuple[float, str]]:

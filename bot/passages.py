@@ -1,6 +1,7 @@
 """Finds the passages most likely to answer a question."""
 
 import math
+import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple, Self
@@ -14,6 +15,9 @@ from models.weights import Array
 from nlu.tokens import sentences, stems
 
 SHORTLIST = 4
+_SAME_QUESTION, _SAME_SUBJECT = 0.92, 0.6  # cosines with a heading
+_SHARED = 0.62  # of their words' weight, at the lower cosine
+_HOW_TO = re.compile(r"(?i)\W*how (?:do|can|does one|should|to)\b")
 
 
 class Hit(NamedTuple):
@@ -29,13 +33,17 @@ class PassageIndex:
     vectors: Array  # for each passage: its own vector, then one for each of its sentences
     starts: Array  # each passage's first row, and the total
     lexicon: TfIdf
+    sections: Array  # the first passage under each heading
+    headings: Array  # their vectors
 
     @classmethod
     def fit(cls, passages: Sequence[Passage], encode: Callable[[Sequence[str]], Array]) -> Self:
         groups = [[p.titled(text) for text in (p.text, *(s.text for s in sentences(p.text)))] for p in passages]
         vectors = encode([text for group in groups for text in group])
         lexicon = TfIdf.fit([term_ids(stems(group[0])) for group in groups])
-        return cls(vectors, np.cumsum([0, *map(len, groups)]), lexicon)
+        sections = [at for at, p in enumerate(passages) if not at or p.title != passages[at - 1].title]
+        headings = encode([passages[at].heading for at in sections])
+        return cls(vectors, np.cumsum([0, *map(len, groups)]), lexicon, np.array(sections, int), headings)
 
     def search(self, text: str, vector: Array, synonyms: Sequence[str] = ()) -> list[Hit]:
         if len(self.starts) < 2 or not stems(text):
@@ -60,6 +68,19 @@ class PassageIndex:
             evidence = np.array([whole[index], part[index], lexical[index], math.log(len(asked) or 1)])
             found.append((Hit(int(index), float(scores[index]), nearest, float(part[index]), 0.0), evidence))
         return found
+
+    def section(self, text: str, vector: Array, passages: Sequence[Passage]) -> int | None:
+        """The first passage under a heading that asks this question, as manuals' headings often do."""
+        cosines, asked = self.headings @ vector, set(stems(text))
+        for row in np.argsort(-cosines)[:5]:
+            heading = passages[self.sections[row]].heading
+            own = set(stems(heading))
+            shared, either = (self.lexicon.idf(term_ids(terms))[0].sum() for terms in (asked & own, asked | own))
+            same = cosines[row] > _SAME_QUESTION or (cosines[row] > _SAME_SUBJECT and shared > _SHARED * either)
+            asks_how, tells_how = bool(_HOW_TO.match(text)), bool(_HOW_TO.match(heading))
+            if same and (asks_how == tells_how if heading.endswith("?") else asks_how):
+                return int(self.sections[row])
+        return None
 
     def knows(self, word: str) -> bool:
         return bool(self.lexicon.idf(term_ids(stems(word)))[1].all())

@@ -28,6 +28,7 @@ class Chat:
     mood: str
     nearest: list[tuple[float, str]]  # past replies, with the closeness of their prompts
     taught: bool  # they come from the bot's own dialogues
+    is_complaint: bool = False  # the generator would answer it as if it were bad news
 
 
 @dataclass(frozen=True)
@@ -37,6 +38,7 @@ class Answer:
     otherwise: Reply | Chat  # if the passages do not answer it
     earlier: str = ""  # the question that it follows up
     is_english: bool = True
+    section: int | None = None  # the first passage under a heading that asks the same
 
 
 @dataclass(frozen=True)

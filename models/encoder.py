@@ -2,7 +2,7 @@
 
 import functools
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -59,6 +59,7 @@ class Encoded:
     offsets: list[tuple[int, int]]
     vector: Array
     shared: Array  # [1, pieces, width]
+    outputs: dict[Path, Array] = field(default_factory=dict)  # of each head that has read it
 
 
 def _stacked(rows: Sequence[Sequence[int]]) -> Array:
@@ -127,9 +128,13 @@ class Head:
     def __call__(self, encoded: Encoded) -> Array:  # [pieces, outputs]
         if encoded.encoder != self.details["encoder"]:
             raise ChinwagError(f"{self.path} was trained on {self.details['encoder']}, not {encoded.encoder}.")
-        cases = np.array([casing(encoded.text, encoded.offsets)])
-        outputs: Array = self._session.run(None, {"shared": encoded.shared, "ids": encoded.ids, "casing": cases})[0][0]
-        return outputs
+        if self.path not in encoded.outputs:
+            inputs = {"shared": encoded.shared, "ids": encoded.ids, "casing": [casing(encoded.text, encoded.offsets)]}
+            encoded.outputs[self.path] = self._session.run(None, inputs)[0][0]
+        return encoded.outputs[self.path]
+
+
+head = functools.cache(Head)
 
 
 class Reranker:

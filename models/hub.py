@@ -1,8 +1,8 @@
 """Finds a pretrained model's files, in a folder or on the Hugging Face hub."""
 
+import hashlib
 import os
 from pathlib import Path
-from urllib.parse import quote
 
 from models import cache
 from models.errors import ChinwagError
@@ -17,7 +17,8 @@ def model_file(model: str, name: str) -> Path:
         return path
 
     # The hub's client is slow to import, so where it put a file is noted.
-    note = f"hub/{quote(f'{model}/{name}', safe='')}"
+    place = (os.environ.get("HF_HOME"), os.environ.get("HF_HUB_CACHE"), model, name)
+    note = f"hub/{hashlib.sha256(repr(place).encode()).hexdigest()[:24]}"
     if (path := Path(os.fsdecode(cache.recall(note)))).is_file():
         return path
 

@@ -80,7 +80,9 @@ class WordVectors:
     def load(cls, path: Path) -> Self:
         rows = [line.split(maxsplit=1) for line in read_text(path).split("\n") if line.strip()]
         try:
-            vectors = np.loadtxt([numbers for _, numbers in rows[1:]] or ["none"], np.float32, ndmin=2)
+            if len(rows) < 2:
+                raise ValueError("it has no words")
+            vectors = np.loadtxt([numbers for _, numbers in rows[1:]], np.float32, ndmin=2)
             if tuple(map(int, rows[0])) != vectors.shape:
                 raise ValueError("it has {} words of {} numbers, which the first line must say".format(*vectors.shape))
         except ValueError as error:

@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from models import weights
-from models.encoder import Encoded, Head, pooling
+from models.encoder import Encoded, head, pooling
 from nlu.types import Entity
 
 LABELS = ("person", "place", "organization")
@@ -22,8 +22,8 @@ def units(text: str) -> list[tuple[int, int]]:
 
 
 class NameTagger:
-    def __init__(self, path: Path = weights.stock("entities")) -> None:
-        self._head = Head(path)
+    def __init__(self, path: Path = weights.stock("tagger")) -> None:
+        self._head = head(path)
 
     def __call__(self, encoded: Encoded) -> list[Entity]:
         spans = units(encoded.text[: max(end for _, end in encoded.offsets)])
@@ -31,7 +31,7 @@ class NameTagger:
             return []
         found: list[tuple[int, int, str]] = []
         for (start, end), tag in zip(
-            spans, _best_path(pooling(encoded.offsets, spans) @ self._head(encoded)), strict=True
+            spans, _best_path(pooling(encoded.offsets, spans) @ self._head(encoded)[:, : len(TAGS)]), strict=True
         ):
             if tag[0] == "B":
                 found.append((start, end, tag[2:]))

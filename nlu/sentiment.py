@@ -8,7 +8,7 @@ import numpy as np
 import regex
 
 from models import weights
-from models.encoder import Encoded, Head, sentence_encoder
+from models.encoder import Encoded, head, sentence_encoder
 from nlu.types import Sentiment
 
 LABELS: tuple[Literal["negative", "neutral", "positive"], ...] = ("negative", "neutral", "positive")
@@ -22,14 +22,14 @@ def spell_emoji(text: str) -> str:
 
 
 class SentimentClassifier:
-    def __init__(self, path: Path = weights.stock("sentiment")) -> None:
-        self._head = Head(path)
+    def __init__(self, path: Path = weights.stock("tagger")) -> None:
+        self._head = head(path)
 
     def __call__(self, encoded: Encoded) -> Sentiment:
         if not encoded.text.isascii() and _EMOJI.search(encoded.text):
             encoded = sentence_encoder(encoded.encoder).encode(spell_emoji(encoded.text))
         if len(encoded.offsets) <= 2:
             return Sentiment("neutral", 0.0)
-        logits = self._head(encoded)[1:-1].mean(axis=0)
+        logits = self._head(encoded)[1:-1, -len(LABELS) :].mean(axis=0)
         odds = np.exp(logits - logits.max())
         return Sentiment(LABELS[odds.argmax()], round(float((odds[2] - odds[0]) / odds.sum()), 3))

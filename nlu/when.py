@@ -19,6 +19,7 @@ _WEEKDAY = r"(?:(?:mon|tues|wednes|thurs|fri|satur|sun)day|mon|tues?|weds?|thu|t
 _DAY = r"\d{1,2}(?:st|nd|rd|th)?"
 _YEAR = r"(?:,? (?P<year>(?:19|20)\d\d)\b)?"
 _ON_WEEKDAY = rf"(?:{_WEEKDAY},? )?"
+_BEFORE_A_DAY = r"(?:the |(?<![a-z] )|(?<=on |to |or )|(?<=for |day |and )|(?<=from |till |ntil ))"  # not "renew first"
 _SECONDS = {
     "sec": 1,
     "min": 60,
@@ -174,7 +175,7 @@ PATTERNS: list[tuple[str, str, Reader]] = [
     ("date", r"\d{4}([/.-])\d\d?\1\d\d?|\d\d?([/.-])\d\d?\2(?:\d{4}|\d\d)|(?!24/7)\d\d?/\d\d?", _numeric_date),
     ("date", rf"{_ON_WEEKDAY}(?P<month>{_MONTH})\.? (?:the )?(?P<day>{_DAY})\b(?!:| ?[ap]m){_YEAR}", _named_date),
     ("date", rf"{_ON_WEEKDAY}(?:the )?(?P<day>{_DAY})\.?(?: of | ?)(?P<month>{_MONTH})(?! (?:be|have|come)\b){_YEAR}", _named_date),
-    ("date", rf"{_ON_WEEKDAY}(?:the )?(?P<day>\d\d?)(?:st|nd|rd|th)(?: of (?P<which>this|next) month|(?<![^0-9a-z])(?= ?(?:$|[,.!?]|(?:at|for|to|and|please|in|from|until|instead|with|works|is|would)\b)))", _day_of_month),
+    ("date", rf"{_ON_WEEKDAY}{_BEFORE_A_DAY}(?P<day>\d\d?)(?:st|nd|rd|th)(?: of (?P<which>this|next) month|(?<![^0-9a-z])(?= ?(?:$|[,.!?]|(?:at|for|to|and|please|in|from|until|instead|with|works|is|would)\b)))", _day_of_month),
     ("date", rf"(?:(?P<week>this|next|last) week,? (?:on )?|(?P<before>this|next|last|coming) )?(?P<name>{_WEEKDAY})(?:,? (?:of )?(?P<after>this|next|last) week)?", _weekday),
     ("date", _RELATIVE, _relative_date),
     ("date", r"(?:the )?day (?:after tomorrow|before yesterday)|tomm?orr?ow|tmrw?|yesterday|last night|today|tonight|this (?:morning|afternoon|evening)", _near_day),

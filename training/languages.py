@@ -13,7 +13,7 @@ from models.weights import Array
 from nlu.analysis import language_identifier
 
 _SHARE = 0.2  # of the content, for a second language to be spoken without being listed
-_SAME_QUESTION, _SAME_ANSWER = 0.7, 0.6  # cosines
+_EACH, _TOGETHER = 0.55, 1.4  # the cosines between two entries' questions and between their answers
 _MOST_PAIRS = 25_000_000
 
 
@@ -94,7 +94,7 @@ def _join_entries(content: Content, encode: Callable[[Sequence[str]], Array]) ->
         for row, column in enumerate(both.argmax(axis=1)):
             ours, theirs = main[row], entries[column]
             mutual = np.argmax(both[:, column]) == row
-            alike = questions[row, column] > _SAME_QUESTION and answers[row, column] > _SAME_ANSWER
+            alike = min(questions[row, column], answers[row, column]) > _EACH and both[row, column] > _TOGETHER
             # A bare "Yes." is translated once for all its entries, so it cannot stand for one's longer answer.
             if mutual and alike and (shared_answers[ours.answer] == 1 or len(theirs.answer.split()) == 1):
                 table = content.translations.setdefault(code, {})

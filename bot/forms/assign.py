@@ -25,6 +25,7 @@ _NEGATED = re.compile(
     r"(?i)(?:(?:\bnot|n['’]t|\bdont|\bnever|\bexcept|\bany\w* but|\binstead of|\brather than|\bother than|\bwithout|\bless)"
     r"(?: (?:want|like|need|do|make|fancy|to|be|sit|go|on|in|at|for|from|the|a|an|any|really|too|very|so|that))*) $"
 )
+_INTRODUCES = set(words("name for under to with is it's its i'm im am me"))
 _POLITE = set(words("please thanks instead then ok okay not now total altogether actually sorry"))
 
 
@@ -96,6 +97,14 @@ class _Scorer:
         )
         return bool(_NEGATED.search(before) or bare_no)
 
+    def is_stray(self, name: str, mention: Mention, before: list[str]) -> bool:
+        """A bare number or name, while another slot is being asked for, is more likely a bad answer to that."""
+        if self.run.asking in (None, CONFIRM, name) or self.correcting:
+            return False
+        kind, alone = self.skill.slots[name].type, words(self.text) == words(self.text[mention.start : mention.end])
+        introduced = not _INTRODUCES.isdisjoint(before[-2:]) or re.search(r",|\band\b", self.text)
+        return (kind == "number" and alone) or (kind == "person" and not introduced)
+
     def score(self, name: str, mention: Mention, rejected: bool) -> float | None:
         """How well the mention fits the slot; None if it cannot be meant for it."""
         slot, cues = self.skill.slots[name], cue_words(self.skill, name)
@@ -144,6 +153,8 @@ class _Scorer:
                 and not asked
                 and not (self.correcting and filled and slot.type not in ("date", "phone"))
             ):
+                return None
+            if self.is_stray(name, mention, before):
                 return None
             if rivals and own_role and marker and (not asked or marker in ("from", "to", "until")):
                 return None

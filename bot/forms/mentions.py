@@ -218,7 +218,7 @@ def _names(slot: Slot, message: Message, asked: bool) -> list[Mention]:
 
 def _values(name: str, slot: Slot, message: Message, asked: bool) -> Iterator[Mention]:
     now, text = message.analysis.now, message.text
-    unit = next((unit for unit in _UNITS if stem(unit) in stems(f"{name_words(name)} {slot.ask}")), None)
+    unit = next((unit for unit in _UNITS if stem(unit) in stems(f"{name_words(name)} {slot.ask} {slot.max}")), None)
     for entity in message.analysis.values:
         readings, span = (entity.value, *entity.alternatives), (entity.start, entity.end)
         if entity.label == slot.type:

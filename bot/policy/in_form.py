@@ -42,13 +42,13 @@ def respond(turn: Turn) -> Plan:
         return step
     if message.act and message.act in REPAIRS:
         return forms.repair(message.act)
-    if _restates_the_skill(turn) or (reading and message.answer == "yes"):
+    if (_restates_the_skill(turn) and len(words(message.text)) > 2) or (reading and message.answer == "yes"):
         return forms.ask(forms.run.asking)
     if (
         turn.learned
         or message.is_question
         or message.act in (*acts.SOCIAL, "person")
-        or message.confidence > material.SURE
+        or (message.confidence > material.SURE and not _restates_the_skill(turn))
     ):
         return material.respond(turn) or material.unknown(turn)
     return forms.miss()
@@ -83,4 +83,4 @@ def _is_digression(turn: Turn, reading: Reading) -> bool:
     if _AMENDS.search(text) or not message.is_on_topic:
         return False
     starts_a_skill = isinstance(message.topics[0], Skill) and message.confidence > 0.7 and other_words > 2
-    return message.match.closeness > (0.6 if starts_a_skill else 0.8)
+    return message.match.closeness > (0.8 if not starts_a_skill else 0.5 if message.confidence > 0.9 else 0.6)

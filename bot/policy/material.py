@@ -7,17 +7,17 @@ from bot.content import FaqEntry
 from bot.forms import assign
 from bot.message import Message
 from bot.plans import Answer, Chat, Plan
-from bot.policy import built_ins, summaries
+from bot.policy import built_ins, doubts, summaries
 from bot.policy.turn import Turn
 from bot.skills import Skill
 from bot.state import Reply, Run
+from bot.writing.manners import is_abusive
 
 SURE = 0.85  # a topic this likely needs no second opinion
 # Of the chance that the documents are about a message: enough to try a rewording, and to answer from them.
 RELEVANT, WORTH_READING = 0.3, 0.7
 NEAR_DIALOGUE = 0.72
 _ASKS_FOR_A_FACT = re.compile(r"(?i)\W*(?:wh(?:at|en|ere|o|y|ich)|how|is|are|does)\b")
-_VERDICT = re.compile(r"(?i)(?:yes|no)[,.!]")
 
 
 def respond(turn: Turn) -> Plan | None:
@@ -80,7 +80,8 @@ def _compete(turn: Turn, message: Message, earlier: str = "") -> Plan | None:
     else:
         otherwise, needed = _ask_back(turn, message) if message.is_on_topic else None, WORTH_READING
     if message.relevance > needed:
-        return Answer(message.text, message.hits, otherwise or unknown(turn), earlier, message.is_english)
+        fallback = otherwise or unknown(turn)
+        return Answer(message.searched, message.hits, fallback, earlier, message.is_english, message.section)
     return otherwise
 
 
@@ -101,10 +102,9 @@ def _form_that_it_fills(message: Message) -> Skill | None:
 def _is_clear(turn: Turn, message: Message) -> bool:
     if not message.is_on_topic or len(message.rivals) > 1:
         return False
-    # A "Yes" to some other question is the worst kind of wrong answer, so it takes more confidence.
     best = message.topics[0]
-    caution = 0.15 if isinstance(best, FaqEntry) and _VERDICT.match(best.answer) else 0
-    return message.confidence >= turn.settings.understanding.min_confidence + caution
+    needed = turn.settings.understanding.min_confidence + doubts.caution(best)
+    return message.confidence >= needed and not doubts.asks_something_else(message, best)
 
 
 def _ask_back(turn: Turn, message: Message) -> Reply:
@@ -121,4 +121,6 @@ def _chat(turn: Turn, nearest: list[tuple[float, str]], taught: bool) -> Chat | 
     if not (taught or message.is_english):
         return Reply(text=turn.say("small_talk"), source="chat")
     recent = state.history if state.last and state.last.source == "chat" else []
-    return Chat(message.text, recent, state.memory.get("name", ""), message.analysis.sentiment.label, nearest, taught)
+    mood, own_feelings = message.analysis.sentiment.label, re.search(r"(?i)\b(?:i|im|my)\b", message.text)
+    complaint = is_abusive(message.text) or (mood == "negative" and not own_feelings)
+    return Chat(message.text, recent, state.memory.get("name", ""), mood, nearest, taught, complaint)

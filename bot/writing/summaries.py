@@ -32,7 +32,7 @@ class Summary(NamedTuple):
 class _Sentence(NamedTuple):
     text: str
     passage: Passage
-    place: int  # in its paragraph
+    lead: float  # how much its place speaks for it
     following: str
 
 
@@ -70,21 +70,26 @@ def _leans(text: str) -> bool:
 
 def _key_sentences(passages: Sequence[Passage], most: int) -> list[_Sentence]:
     found: dict[str, _Sentence] = {}
+    title = None
     for passage in passages:
         for paragraph in grounding.without_instructions(passage.text).split("\n"):
             own = [sentence.text[:1200] for sentence in sentences(paragraph)]
             for place, text in enumerate(own):
-                found.setdefault(text, _Sentence(text, passage, place, "".join(own[place + 1 : place + 2])))
-    options = list(found.values())[:: len(found) // MOST_WEIGHED + 1]
-    return [
-        options[at]
-        for at in central(
-            [o.text for o in options], min(most, math.ceil(len(options) * 0.6)), [o.place for o in options]
-        )
-    ]
+                lead = 2.5 if not found else 1.7 if passage.title != title else 1.2 if not place else 1
+                found.setdefault(text, _Sentence(text, passage, lead, "".join(own[place + 1 : place + 2])))
+                title = passage.title if _is_prose(text) else title
+    prose = [option for option in found.values() if _is_prose(option.text)] or list(found.values())
+    options = prose[:: len(prose) // MOST_WEIGHED + 1]
+    count = min(most, math.ceil(len(options) * 0.6))
+    return [options[at] for at in central([o.text for o in options], count, [o.lead for o in options])]
 
 
-def central(texts: Sequence[str], count: int, places: Sequence[int] = ()) -> list[int]:
+def _is_prose(text: str) -> bool:
+    """Not a heading, a line of code or the introduction to a list."""
+    return len(words(text)) > 3 and text[-1] in '.!。"”)' and not text[0].islower()
+
+
+def central(texts: Sequence[str], count: int, leads: Sequence[float] = ()) -> list[int]:
     """The positions, in order, of the texts that together stand best for all of them."""
     if len(texts) <= count:
         return list(range(len(texts)))
@@ -99,8 +104,7 @@ def central(texts: Sequence[str], count: int, places: Sequence[int] = ()) -> lis
         * np.minimum(45 / lengths.clip(1), 1)
         * [0.6 if _leans(text) else 1 for text in texts]
     )
-    merit *= [1 if text[-1] in '.!?。"”' else 0.6 for text in texts]
-    merit *= 1 + 0.15 * (np.array(places or range(len(texts))) == 0) + 0.3 * (np.arange(len(texts)) == 0)
+    merit *= leads or [1.5, *[1] * (len(texts) - 1)]
     covered, chosen = np.zeros(len(texts), np.float32), []
     for _ in range(count):
         gains = (near - covered).clip(0).sum(axis=1) * merit

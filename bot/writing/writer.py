@@ -10,7 +10,7 @@ from bot.content import Passage
 from bot.knowledge import Knowledge
 from bot.plans import Answer, Chat, Summarise
 from bot.state import Citation, Reply
-from bot.writing import grounding
+from bot.writing import grounding, quoting
 from bot.writing.fallback import ngram_reply
 from bot.writing.generators import Generator, Question, Rejected, Unavailable
 from bot.writing.manners import chat_objection
@@ -33,6 +33,21 @@ class ReplyWriter:
         self._knowledge, self._generator, self._reranker = knowledge, generator, reranker_model
 
     async def answer(self, plan: Answer, on_delta: OnDelta) -> Reply | Chat:
+        if plan.section is not None:
+            first, *following = self._knowledge.content.passages[plan.section : plan.section + 2]
+            section = [
+                first,
+                *(p for p in following if p.title == first.title and len(first.text.split()) < quoting.MOST),
+            ]
+            if text := quoting.opening(section):
+                citations = [Citation(file=p.file, text=p.text) for p in section if p is first or p.text[:20] in text]
+                return Reply(text=text, source="document", writer="quote", citations=citations)
+        reply = await self._read(plan, on_delta)
+        if isinstance(reply, Reply) and reply.citations:
+            reply.text += quoting.announced(reply.text, grounding.without_instructions(reply.citations[0].text))
+        return reply
+
+    async def _read(self, plan: Answer, on_delta: OnDelta) -> Reply | Chat:
         cited = await self.best_passage(plan)
         english = plan.is_english and is_english(cited.text)
         passage = cited.model_copy(update={"text": grounding.without_instructions(cited.text)})
@@ -79,7 +94,7 @@ class ReplyWriter:
         material = [reply for _, reply in plan.nearest if plan.taught or reply not in small_talk_subjects()]
         said = [plan.message, *(text for text, _ in plan.history)]
         # Only a generator that was tuned on the bot's dialogues knows what they would say.
-        if generator and (generator.is_taught or not plan.taught):
+        if generator and (generator.is_taught if plan.taught else not plan.is_complaint):
             try:
                 stream = generator.chat(plan, self._knowledge.reply_model)
                 text = await _checked(

@@ -17,6 +17,7 @@ _MARKUP = regex.compile(
 _BLOCK = regex.compile(r"(?i)<(?:br|/p|/div|/li|/h\d|/t[dh]|/title)\b")
 _INVISIBLE = regex.compile(r"[\p{C}--[\n\t]]", regex.V1)
 _SYMBOLS = regex.compile(r"[[\p{So}\p{Sk}\p{Sm}\ufe0f\\]--[+=]]", regex.V1)
+_UNSPACED = regex.compile(r"[\p{Han}\p{Hiragana}\p{Thai}]")
 _PLAIN = str.maketrans("‘’“”", "''\"\"")
 _SPACED_PUNCTUATION = regex.compile(r"\s[.,!?;](?:\s|$)")
 _VALUES = {"@web": regex.compile(URL), "@email": regex.compile(EMAIL), "@number": regex.compile(r"\d[\d.,:/-]*")}
@@ -40,6 +41,9 @@ def clean(text: str, options: Options) -> list[Words]:
 
 def _words(chunk: str, options: Options) -> Iterator[str]:
     """Punctuation comes off the ends only, so "don't" and a separate "'s" stay as they were written."""
+    if _UNSPACED.search(chunk):
+        yield from (token.text for token in tokenize(chunk) if token.text.isalnum() or options.punctuation != "drop")
+        return
     if chunk.isalpha() or options.punctuation == "keep":
         yield chunk
         return

@@ -54,6 +54,8 @@ class Dictionary:
     @classmethod
     def read(cls, text: str, file: str) -> "Dictionary":
         entries = list(_Reader(text, file).entries())
+        if not entries:
+            raise ChinwagError(f"{file} has no entries. Name a folder that `chinwag grammar learn` wrote.")
         if not any(LEFT_WALL in entry.words for entry in entries):
             entries.append(Entry("", [LEFT_WALL], {}))
         return cls(_with_exact_labels(entries, file))

@@ -1,6 +1,7 @@
 """Documents, split into passages along their headings. Every format goes by way of Markdown."""
 
 import re
+import warnings
 from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
@@ -17,7 +18,8 @@ if TYPE_CHECKING:
 SUFFIXES = (".md", ".markdown", ".txt", ".html", ".htm", ".pdf", ".docx")
 # In characters. A passage fits the generator's prompt, and a short paragraph joins its neighbours.
 LONGEST, SHORT = 1150, 160
-_FURNITURE = "head, script, style, nav, body > header, footer, aside, noscript, template, svg, button, [role=navigation], [role=banner], [hidden]"
+_NUMBERING = re.compile(r"^(?:(?:Chapter|Section) \d+[.:]|\d+(?:\.\d+)*\.) +")
+_FURNITURE = "head, script, style, nav, body > header, footer, aside, noscript, template, svg, button, [role=navigation], [role=banner], [hidden], .toc, #toc, .navheader, .navfooter"
 
 
 def read_document(path: Path, file: str) -> list[Passage]:
@@ -42,7 +44,7 @@ def read_document(path: Path, file: str) -> list[Passage]:
             ):
                 last.text += "\n" + piece
             else:
-                passages.append(Passage(file=file, title=title[:120], text=piece))
+                passages.append(Passage(file=file, title=title[-160:], text=piece))
     if not passages:
         raise ChinwagError(f"{path} has no text. Write some, or remove the file.")
     return passages
@@ -85,7 +87,7 @@ def _markdown_blocks(source: str) -> Iterator[tuple[str, str]]:
     for before, token in zip([Token("", "", 0), *tokens], tokens, strict=False):
         if before.type == "heading_open":
             headings = {tag: text for tag, text in headings.items() if tag < before.tag} | {
-                before.tag: _inline(token).rstrip("¶# ")
+                before.tag: _NUMBERING.sub("", _inline(token)).rstrip("¶# ")
             }
         elif before.type in ("th_open", "td_open"):
             cells.append(_inline(token))
@@ -140,9 +142,14 @@ def _from_html(html: str) -> str:
     from bs4 import BeautifulSoup
     from markdownify import MarkdownConverter
 
-    page = BeautifulSoup(html, "lxml")
+    with warnings.catch_warnings(action="ignore"):  # of XHTML, which it reads well
+        page = BeautifulSoup(html, "lxml")
     for element in page.select(_FURNITURE):
         element.extract()
+    for listing in page.select("ul, ol, dl"):  # a table of contents
+        linked = sum(len(link.get_text(strip=True)) for link in listing.select("a[href*='#']"))
+        if linked > 0.8 * len(listing.get_text(strip=True)):
+            listing.extract()
     return str(
         MarkdownConverter(heading_style="ATX", strip=["a", "img"], escape_misc=True).convert_soup(
             page.find("main") or page

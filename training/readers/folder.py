@@ -12,6 +12,7 @@ from bot import builtin
 from bot.actions import Actions
 from bot.content import Content, Exchange
 from bot.forms import rules
+from bot.search_text import owners_names
 from bot.settings import read_toml, suggestion, validated
 from bot.skills import RASA, Skill
 from models.errors import ChinwagError
@@ -73,6 +74,7 @@ class FolderReader:
         if self._problems:
             more = [f"…and {len(self._problems) - 50} more."] * (len(self._problems) > 50)
             raise ChinwagError("\n".join(self._problems[:50] + more))
+        content.own_names = owners_names([f"{entry.questions[0]} {entry.answer}" for entry in content.faq])
         return content
 
     def _read_file(self, path: Path) -> None:

@@ -3,6 +3,7 @@
 import csv
 import io
 import re
+import sys
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
@@ -12,18 +13,15 @@ from models.text import read_text
 SUFFIXES = (".csv", ".tsv", ".xlsx", ".xls", ".ods")
 Columns = Mapping[str, Sequence[str]]  # each column that is needed -> the other names that it goes by
 Row = tuple[str, dict[str, str]]  # its place, and its cells
+Sheet = tuple[str, list[tuple[int, list[str]]]]  # its place, and its numbered rows
 _HEADER_WITHIN = 30
 csv.field_size_limit(10_000_000)
 
 
 def read_table(path: Path, columns: Columns) -> Iterator[Row]:
-    sheets = (
-        _sheets(path) if path.suffix.lower() not in (".csv", ".tsv") else [(f"{path}, line", _delimited(path, columns))]
-    )
-    for place, rows in sheets:
+    is_book = path.suffix.lower() not in (".csv", ".tsv")
+    for place, rows in _wanted(_sheets(path), columns) if is_book else [(f"{path}, line", _delimited(path, columns))]:
         rows = [(line, cells) for line, cells in rows if any(cell.strip() for cell in cells)]
-        if not rows and len(sheets) > 1:
-            continue
         at = next(
             (
                 at
@@ -54,6 +52,18 @@ def read_table(path: Path, columns: Columns) -> Iterator[Row]:
                         for name, index in positions.items()
                     },
                 )
+
+
+def _wanted(sheets: list[Sheet], columns: Columns) -> list[Sheet]:
+    """Beside the table, a workbook often has a sheet of notes. One with none of the columns is passed over aloud."""
+    wanted = [sheet for sheet in sheets if any(_positions(cells, columns) for _, cells in sheet[1][:_HEADER_WITHIN])]
+    for place, rows in sheets:
+        if wanted and (place, rows) not in wanted and any(any(cells) for _, cells in rows):
+            print(
+                f"{place.removesuffix(', row')} has no {' or '.join(columns)} column, and was left out.",
+                file=sys.stderr,
+            )
+    return wanted or sheets[:1]
 
 
 def _positions(header: Sequence[str], columns: Columns) -> dict[str, int]:
@@ -89,7 +99,7 @@ def _delimited(path: Path, columns: Columns) -> list[tuple[int, list[str]]]:
     return rows
 
 
-def _sheets(path: Path) -> list[tuple[str, list[tuple[int, list[str]]]]]:
+def _sheets(path: Path) -> list[Sheet]:
     from python_calamine import CalamineError, CalamineWorkbook
 
     def text(cell: object) -> str:

@@ -1,0 +1,55 @@
+"""A text as it is matched: without the owner's own name, and with typos of the bot's words mended."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
+
+from rapidfuzz import process
+from rapidfuzz.distance import OSA
+
+from nlu.analysis import Analysis
+from nlu.tokens import content_words
+
+_NAME = re.compile(r"[A-Z][\w'’-]+(?: (?:(?:and|of|the|&) )?[A-Z][\w'’-]+)+")
+_WORD = re.compile(r"\b[a-z]{5,20}\b")
+_SAMPLE = 20_000  # texts
+
+
+def owners_names(entries: Sequence[str]) -> list[str]:
+    """Names that run through the entries. "At Harbour View Hotel" makes every question look like every other."""
+    sample = entries[:: len(entries) // 200 + 1]
+    found = Counter(re.sub(r"^(?:The|Does|Is) ", "", name).lower() for text in sample for name in _NAME.findall(text))
+    common = [name for name, count in found.most_common(3) if " " in name and count >= max(4, len(sample) / 5)]
+    # With two such names, they are what tells the entries apart.
+    return sorted(common, key=len, reverse=True) if all(n in common[0] or common[0] in n for n in common) else []
+
+
+def without_names(text: str, names: Sequence[str]) -> str:
+    if not names:
+        return text
+    pattern = rf"(?i)( (?:at|in|from|by|of|for))? ?(?:\bthe )?\b(?:{'|'.join(map(re.escape, names))})\b"
+    rest = re.sub(pattern, lambda found: "" if found[1] else " you", text).strip()
+    return rest if content_words(rest) else text
+
+
+class Speller:
+    def __init__(self, texts: Iterable[str]) -> None:
+        counts = Counter(
+            word for text, _ in zip(texts, range(_SAMPLE), strict=False) for word in _WORD.findall(text.lower())
+        )
+        self._known, self._by_initial = set(counts), defaultdict(list)
+        for word, _ in counts.most_common():
+            self._by_initial[word[0]].append(word)
+
+    def mended(self, analysis: Analysis) -> str:
+        """Only a word that the encoder does not know either, and that is one slip from one of the bot's."""
+
+        def mend(word: re.Match[str]) -> str:
+            if word[0] in self._known or word.span() in analysis.encoded.offsets:
+                return word[0]
+            near = process.extractOne(
+                word[0], self._by_initial.get(word[0][0], ()), scorer=OSA.distance, score_cutoff=1
+            )
+            return near[0] if near else word[0]
+
+        return _WORD.sub(mend, analysis.text[:1000]) + analysis.text[1000:]

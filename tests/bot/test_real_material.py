@@ -1,0 +1,112 @@
+"""Kinds of mistake that bots built from real FAQs and manuals turned up."""
+
+from tests.helpers import assistant_of, play, write
+
+INN = """question,answer
+Is there a lift at Harbour View Bed and Breakfast?,Harbour View Bed and Breakfast has no lift.
+Are pets allowed at Harbour View Bed and Breakfast?,Pets are not allowed at Harbour View Bed and Breakfast.
+What time is check-out at Harbour View Bed and Breakfast?,Check out is by 12:00.
+Is there a swimming pool at Harbour View Bed and Breakfast?,There is no pool at Harbour View Bed and Breakfast.
+Is there a designated smoking area at Harbour View Bed and Breakfast?,There is no smoking area.
+Does this site have a designated smoking area?,You cannot smoke here.
+Are extra beds available?,Extra beds are available.
+Can I print here?,"Yes, at the front desk."
+"""
+ROOM = """examples = ["book a study room", "I need a meeting room", "can I reserve a room?"]
+reply = "Booked."
+[slots.card]
+type = "pattern"
+pattern = 'L\\d{6}'
+ask = "What is your card number?"
+[slots.length]
+type = "duration"
+max = "3 hours"
+ask = "For how long?"
+[slots.people]
+type = "number"
+ask = "For how many people?"
+[slots.day]
+type = "date"
+ask = "Which day?"
+[slots.name]
+type = "person"
+ask = "In whose name?"
+"""
+MANUAL = """<?xml version="1.0"?><html xmlns="http://www.w3.org/1999/xhtml"><body><h1>Chapter 7. Widgets</h1>
+<ul><li><a href="#a">7.1. How do I put a widget on hold?</a></li><li><a href="#b">7.2. What is a spare widget?</a></li></ul>
+<p>A widget is a small brass part that holds the frame together.</p>
+<h2 id="a">7.1. How do I put a widget on hold?</h2><p>Stop the machine first. Then run this command:</p><pre>widget hold NAME</pre>
+<h2 id="b">7.2. What is a spare widget?</h2><p>Spares are kept in the cellar.</p></body></html>"""
+
+
+async def test_an_faq_table(tmp_path, generator):
+    await play(
+        assistant_of(write(tmp_path, {"faq/faq.csv": INN}), generator),
+        """
+        # The owner's name does not drown the questions
+        User: can i bring my dog
+        Bot: Pets are not allowed
+        User: is there an elevator
+        Bot: no lift
+        User: what time is breakfast?
+        Check: source=unknown
+        # A typo
+        User: can I go swiming
+        Bot: no pool
+        # Twins are no choice
+        User: can I smoke
+        Check: source=faq
+        # Near, but something else
+        User: can i print in colour
+        Check: source=unknown
+        User: how much is an extra bed
+        Check: source=unknown
+        # Questions about the business are not small talk
+        User: where are you located
+        Check: source=unknown
+        User: do you have a garden
+        Check: source=unknown
+        # A complaint is not bad news
+        User: you are useless
+        Bot: sorry
+        Not: feel better
+        """,
+    )
+
+
+async def test_a_form(tmp_path):
+    await play(
+        assistant_of(write(tmp_path, {"skills/room.toml": ROOM})),
+        """
+        # Undoing is not doing
+        User: cancel my room booking
+        Check: source=unknown
+        # A bad answer stays with its question
+        User: book a room
+        User: 123
+        Check: asking=card people=-
+        User: let me look for it first
+        Check: asking=card day=-
+        User: do you have harry potter
+        Check: asking=card name=-
+        User: L123456
+        User: 2
+        Check: length=7200 asking=people
+        """,
+    )
+
+
+async def test_a_manual(tmp_path, generator):
+    assistant = assistant_of(write(tmp_path, {"docs/manual.html": MANUAL}), generator)
+    assert not any("7." in passage.titled(passage.text) for passage in assistant.knowledge.content.passages)
+    await play(
+        assistant,
+        """
+        User: how can I put a widget on hold
+        Bot: Stop the machine first. Then run this command: widget hold NAME
+        Check: source=document
+        # A narrower heading does not take a wider question
+        User: what is a widget?
+        Bot: brass
+        """,
+    )
