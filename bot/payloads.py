@@ -15,8 +15,10 @@ _ANSWERS = {"affirm": "yes", "deny": "no"}
 def parse(payload: str) -> tuple[str, dict[str, str]] | None:
     """A Rasa payload's intent and entities."""
     if found := _PAYLOAD.fullmatch(payload.strip()):
-        with suppress(ValueError):
-            entities = json.loads((found[2] or "{}").replace("{{", "{").replace("}}", "}"))
+        with suppress(ValueError, RecursionError):
+            entities = json.loads(
+                found[2][1:-1] if (found[2] or "").startswith("{{") else found[2] or "{}"
+            )  # templates double them
             return found[1], {
                 name: {"True": "yes", "False": "no"}.get(str(value), str(value)) for name, value in entities.items()
             }

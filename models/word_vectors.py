@@ -83,6 +83,8 @@ class WordVectors:
             if len(rows) < 2:
                 raise ValueError("it has no words")
             vectors = np.loadtxt([numbers for _, numbers in rows[1:]], np.float32, ndmin=2)
+            if not (np.abs(vectors) < 1e15).all():
+                raise ValueError("it has numbers that are infinite, or nearly")
             if tuple(map(int, rows[0])) != vectors.shape:
                 raise ValueError("it has {} words of {} numbers, which the first line must say".format(*vectors.shape))
         except ValueError as error:

@@ -59,7 +59,7 @@ def _next_or_last(now: datetime, month: int, day: int) -> Readings:
 def _numeric_date(match: re.Match[str], now: datetime) -> Readings:
     first, second, *year = map(int, re.split(r"[/.-]", match[0]))
     if first > 31:
-        return [date(first, second, year[0]).isoformat()]
+        return [date(first, second, day).isoformat() for day in year]
     found: list[Readings] = []
     for day, month in dict.fromkeys([(first, second), (second, first)]):
         with suppress(ValueError):

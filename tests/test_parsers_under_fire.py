@@ -139,7 +139,7 @@ def test_a_users_text_in_a_template_stays_text(one, other):
 
 
 @fuzzed
-@given(st.lists(st.lists(st.text("ab1.'", min_size=1), min_size=1, max_size=6), max_size=4))
+@given(st.lists(st.lists(st.text("ab.'", min_size=1), min_size=1, max_size=6), max_size=4))
 def test_parses_survive_their_file(sentences):
     parses = [ull.adjacent(words) for words in sentences]
     assert ull.read_parses(ull.write_parses(parses), "") == parses

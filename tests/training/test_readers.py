@@ -172,3 +172,19 @@ def test_an_empty_folder_and_a_missing_action(tmp_path):
     write(tmp_path, {"skills/a.toml": 'action = "bok"', "actions.py": "def book(slots): pass"})
     with pytest.raises(ChinwagError, match="Did you mean book"):
         build(tmp_path, load_settings(tmp_path))
+
+
+def test_a_sheet_of_notes_is_passed_over_aloud(tmp_path, capsys):
+    book = openpyxl.Workbook()
+    book.active.append(["Exported on Monday"])
+    sheet = book.create_sheet("FAQ")
+    for row in [("question", "answer"), ("Open?", "Daily.")]:
+        sheet.append(row)
+    book.save(tmp_path / "faq.xlsx")
+    assert [entry.answer for entry in read_faq(tmp_path / "faq.xlsx", "")] == ["Daily."]
+    assert "sheet Sheet has no question or answer column" in capsys.readouterr().err
+
+
+def test_a_rule_and_blank_lines_are_not_taken_for_endless_front_matter(tmp_path):
+    (tmp_path / "page.md").write_text("---\n" + "\n" * 300 + "We open at nine.")
+    assert read_document(tmp_path / "page.md", "")[0].text == "We open at nine."

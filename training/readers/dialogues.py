@@ -50,9 +50,9 @@ def _role(name: object, place: str) -> str:
 def decoded_json(text: str, path: Path, line: int = 0) -> Any:
     try:
         return json.loads(text)
-    except (json.JSONDecodeError, RecursionError) as error:
+    except (ValueError, RecursionError) as error:
         raise ChinwagError(
-            f"{path}, line {line or getattr(error, 'lineno', 1)}: not valid JSON ({getattr(error, 'msg', 'nested too deeply')}). Mend that line."
+            f"{path}, line {line or getattr(error, 'lineno', 1)}: not valid JSON ({getattr(error, 'msg', 'nested too deeply, or with a huge number')}). Mend that line."
         ) from error
 
 

@@ -79,7 +79,7 @@ def _markdown_blocks(source: str) -> Iterator[tuple[str, str]]:
     from markdown_it import MarkdownIt
     from markdown_it.token import Token
 
-    tokens = MarkdownIt().enable("table").parse(re.sub(r"\A---\n(?:\w+:.*\n|\s+.*\n)+---\n", "", source))
+    tokens = MarkdownIt().enable("table").parse(re.sub(r"\A---\n(?:\w[\w-]*:.*\n|[ \t].*\n|\n)+---\n", "", source))
     headings: dict[str, str] = {}
     lines: list[str] = []
     header: list[str] = []

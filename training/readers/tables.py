@@ -110,7 +110,15 @@ def _sheets(path: Path) -> list[Sheet]:
         return [
             (
                 f"{path}, sheet {name}, row",
-                list(enumerate(([*map(text, row)] for row in book.get_sheet_by_name(name).to_python(False)), 1)),
+                list(
+                    enumerate(
+                        (
+                            [*map(text, row)]
+                            for row in book.get_sheet_by_name(name, load_merged_cells=False).to_python(False)
+                        ),
+                        1,
+                    )
+                ),
             )
             for name in book.sheet_names
         ]
