@@ -27,6 +27,7 @@ $(VENV)/.installed: pyproject.toml constraints.txt
 	  || $(PIP) --no-deps --retries 1 --index-url https://download.pytorch.org/whl/cpu $(TORCH) \
 	  || { echo "No CPU build of torch could be fetched. Install torch into $(VENV) yourself, then run make again."; exit 1; }
 	$(PIP) -c constraints.txt -e .
+	$(VENV)/bin/python -m compileall -q models nlu bot training web chinwag
 	touch $@
 
 $(VENV)/.installed-dev: $(VENV)/.installed

@@ -70,5 +70,6 @@ def _folded(ids: Array, weights: Array, rows: Array | int, count: int) -> Array:
     folded = np.bincount(rows * SKETCH_WIDTH + ids % SKETCH_WIDTH, signed, count * SKETCH_WIDTH).reshape(
         count, SKETCH_WIDTH
     )
-    unit: Array = (folded / (np.sqrt((folded * folded).sum(axis=1, keepdims=True)) + 1e-9)).astype(np.float32)
+    unit: Array = folded.astype(np.float32)
+    unit /= np.sqrt(np.einsum("ij,ij->i", unit, unit))[:, None] + 1e-9
     return unit

@@ -38,13 +38,13 @@ def read_table(path: Path, columns: Columns) -> Iterator[Row]:
                 f"{place} {nearest[0]}: no {missing} column. {found} Add a header row with {' and '.join(columns)}."
             )
         header = rows[at][1]
-        positions = _positions(header, columns)
+        positions, longest = _positions(header, columns), 2 * max(map(len, header))
         for line, cells in rows[at + 1 :]:
             if any(cell.strip() for cell in cells[len(header) :]):
                 raise ChinwagError(
                     f"{place} {line}: more cells than the header has. Put double quotes around text that has a comma in it."
                 )
-            if _positions(cells, columns) != positions:  # a header repeated where two files were joined
+            if max(map(len, cells)) > longest or _positions(cells, columns) != positions:  # a header repeated where two files were joined
                 yield (
                     f"{place} {line}",
                     {
