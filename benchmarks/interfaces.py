@@ -121,8 +121,9 @@ def turns(context: Context) -> None:
     ):
         for size in SIZES:
             with Server(_bot(context, size)) as server, _ways_in(server, browser.new_page()) as ways:
+                for seconds in ways.values():  # nothing is timed while another way is still loading
+                    seconds("Who founded the restaurant?")
                 for way, seconds in ways.items():
-                    seconds("hello")
                     for feature, script in scripts.items():
                         rounds = [sum(map(seconds, script)) / len(script) for _ in range(5)]
                         found.setdefault(f"{feature}, {way}", []).append(median(rounds))
@@ -175,7 +176,7 @@ def commands(context: Context) -> None:
 
         _row(f"`{name}`" + f", {lines:,} and {10 * lines:,} sentences" * bool(lines), *map(seconds, SIZES))
 
-    train(_bot(context, 0))  # so that no conversion is timed
+    train(shutil.copytree(STARTER, scratch / "starter"))  # so that no conversion is timed
     measure("--help", lambda _: ["--help"])
     measure("train", lambda size: ["train", bots[size]])
     measure("test", lambda size: ["test", bots[size]])

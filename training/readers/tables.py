@@ -44,7 +44,8 @@ def read_table(path: Path, columns: Columns) -> Iterator[Row]:
                 raise ChinwagError(
                     f"{place} {line}: more cells than the header has. Put double quotes around text that has a comma in it."
                 )
-            if max(map(len, cells)) > longest or _positions(cells, columns) != positions:  # a header repeated where two files were joined
+            # A header is repeated where two files were joined.
+            if max(map(len, cells)) > longest or _positions(cells, columns) != positions:
                 yield (
                     f"{place} {line}",
                     {
