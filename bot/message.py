@@ -100,7 +100,7 @@ class Message:
         questions = [without_names(topic_label(topic), self.knowledge.content.own_names) for topic in (one, other)]
         shorter, longer = sorted((set(stems(question)) for question in questions), key=len)
         vectors = (sentence_encoder(self.encoder).encode(question).vector for question in questions)
-        return shorter <= longer and np.dot(*vectors) > TWINS
+        return shorter <= longer and float(np.dot(*vectors)) > TWINS
 
     @lazy
     def literal_act(self) -> str | None:

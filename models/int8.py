@@ -66,7 +66,7 @@ def _check_graph(weight: Array, kernel: str) -> bytes:
         helper.make_graph(nodes, "check", [x], [y], constants), ir_version=10, opset_imports=opsets
     )
     cache.remember(name, graph := model.SerializeToString())
-    return graph
+    return bytes(graph)
 
 
 def is_exact(kernel: str) -> bool:
