@@ -72,6 +72,7 @@ class Message:
     def rivals(self) -> list[Topic]:
         """The best topic, and any that the message does not tell apart from it."""
         said, scores = set(stems(self.searched)), self.match.scores
+        best, others = self.topics[0], list(zip(self.topics, scores, strict=True))[1:]
 
         def says_more(topic: Topic) -> bool:
             """As "close my savings account" does than "close my account"."""
@@ -82,16 +83,20 @@ class Message:
                 and any(said < example for example in examples)
             )
 
-        close = [
-            topic
-            for topic, score in zip(self.topics, scores, strict=True)
-            if scores[0] - score < CLOSE_CALL
-            or (len(said) > 1 and score > scores[0] / 3 and says_more(topic) and says_more(self.topics[0]))
-        ]
-        # There is nothing to choose between twins, or between entries with one answer.
-        distinct = {acts.plain(topic_label(topic)): topic for topic in close}.values()
-        first, *rest = {t.name if isinstance(t, Skill) else t.answer: t for t in distinct}.values()
-        return [first, *(topic for topic in rest if not self._are_twins(first, topic))]
+        def close_to(lead: float) -> list[Topic]:
+            return [
+                topic
+                for topic, score in others
+                if lead - score < CLOSE_CALL
+                or (len(said) > 1 and score > lead / 3 and says_more(topic) and says_more(best))
+            ]
+
+        close = close_to(scores[0])
+        if close:  # twins split a score between them, and there is nothing to choose between them
+            twins = {topic_name(topic): score for topic, score in others if self._are_twins(best, topic)}
+            close = [topic for topic in close_to(scores[0] + sum(twins.values())) if topic_name(topic) not in twins]
+        distinct = {acts.plain(topic_label(topic)): topic for topic in (best, *close)}.values()
+        return [*{t.name if isinstance(t, Skill) else t.answer: t for t in distinct}.values()]
 
     def _are_twins(self, one: Topic, other: Topic) -> bool:
         """Entries that ask the same, as where two FAQs were joined. A user could not choose between them."""

@@ -9,6 +9,7 @@ from nlu.analysis import Analysis
 from nlu.tokens import words
 
 FAMILIAR = 0.8  # the cosine with a built-in prompt at which nothing more is asked
+HEARTFELT = 0.6  # the size of a sentiment score
 _YOU = {"you", "your", "yourself", "u", "ur"}
 _PERSONS = _YOU | {"i", "im", "my", "we", "our", "it", "that"}
 _ABOUT_THE_BUSINESS = re.compile(
@@ -30,5 +31,5 @@ def chance(analysis: Analysis, vector: Array, closeness: float) -> float:
     if acts.is_question(text):  # "do you do pizza?" sounds personal, and "who won?" chatty, but both ask for a fact
         fits = bool(said & _YOU) and (closeness > 0.62 or found > 0.98) and not _ABOUT_THE_BUSINESS.search(text)
     else:  # a bare "blue" or "tyre pressure" is more likely a search
-        fits = (closeness > 0.5 and len(said) > 1) or bool(said & _PERSONS) or analysis.sentiment.label != "neutral"
+        fits = (closeness > 0.5 and len(said) > 1) or bool(said & _PERSONS) or abs(analysis.sentiment.score) > HEARTFELT
     return found if fits else 0.0

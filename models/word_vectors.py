@@ -82,7 +82,7 @@ class WordVectors:
         try:
             if len(rows) < 2:
                 raise ValueError("it has no words")
-            vectors = np.loadtxt([numbers for _, numbers in rows[1:]], np.float32, ndmin=2)
+            vectors = np.loadtxt([numbers for _, numbers in rows[1:]], np.float32, comments=None, ndmin=2)
             if not (np.abs(vectors) < 1e15).all():
                 raise ValueError("it has numbers that are infinite, or nearly")
             if tuple(map(int, rows[0])) != vectors.shape:

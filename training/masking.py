@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from datetime import UTC, datetime
 
+from bot.acts import literal_act
 from bot.content import Exchange
 from bot.prompts import HISTORY_TURNS
 from nlu.analysis import Analysis
@@ -25,6 +26,7 @@ _LIVES = re.compile(r"(?i)\b(?:live (?:in|at|on)|address is|deliver(?:ed)? to|sh
 _MASK = re.compile(r"\[(?:name|email|phone|card|address|number)\]")
 _VOCATIVE = re.compile(
     r"(?:,|(?<=^Hi)|(?<=^Hello)|(?<=^Thanks)|(?<=^Dear)|(?<=^Thank you)|(?<=^Sorry)) (?:M[rs]s?\.? )?\[name\](?=[,.!?]|$)"
+    r"|^(?:M[rs]s?\.? )?\[name\][,!] "
 )
 # True of one customer's case at one moment, and of nobody else's.
 _DONE = re.compile(
@@ -38,7 +40,9 @@ def _details(text: str, role: str) -> Iterator[tuple[str, str]]:
     for entity in Analysis(text, datetime.now(UTC)).entities:
         if entity.label in ("email", "phone"):
             yield entity.text, entity.label
-        elif entity.label == "person":
+        elif (
+            entity.label == "person" and literal_act(entity.text, "en") != "greet"
+        ):  # "Hiya," stands where a name would
             yield from ((part, "name") for part in (entity.text, *entity.text.split()) if len(part) > 1)
         elif entity.label == "place" and role == "user" and _LIVES.search(text[: entity.start]):
             yield entity.text, "address"
@@ -74,6 +78,7 @@ def exchanges(dialogue: Dialogue) -> Iterator[Exchange]:
             message = f"{message} {said}".strip()
         elif message:
             reply = _VOCATIVE.sub("", said)
+            reply = reply if reply == said else reply[:1].upper() + reply[1:]
             if not _MASK.search(reply) and not _DONE.search(reply):
                 yield Exchange(history=history[-HISTORY_TURNS:], message=message, reply=reply)
             history.append((message, reply))

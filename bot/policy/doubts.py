@@ -5,6 +5,7 @@ import re
 from bot.content import FaqEntry
 from bot.knowledge import Topic, written_examples
 from bot.message import FEW_EXAMPLES, Message
+from bot.search_text import without_names
 from bot.skills import Skill
 from nlu.tokens import stems
 
@@ -33,7 +34,7 @@ def asks_something_else(message: Message, topic: Topic) -> bool:
         undoes = said & _UNDOING and _UNDOING.isdisjoint(stems(" ".join([topic.label, *examples])))
         asks = _WANTS_A_FACT.match(message.text) and not any(map(_WANTS_A_FACT.match, examples))
         return bool(topic.slots and (undoes or (asks and message.match.closeness < 0.6)))
-    entry = " ".join([*examples, topic.answer])
+    entry = without_names(" ".join([*examples, topic.answer]), message.knowledge.content.own_names)
     if asked := _WANTS_A_FIGURE.match(message.searched):
         subject = set(stems(message.searched[asked.end() :]))
         of_another_thing = asked["subject"] and subject.isdisjoint(stems(entry)) and message.match.closeness < 0.55

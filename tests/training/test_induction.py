@@ -92,7 +92,8 @@ def test_the_command_writes_a_dictionary_that_link_parser_parses_with(tmp_path):
     assert float(table[1].split()[-1]) > 0.9 > float(table[2].split()[-1])
     slots = Skill(name="x", **tomllib.loads((tmp_path / "one/suggestions.toml").read_text())).slots
     assert any(len(slot.choices) > 4 and set(slot.choices) <= set(NOUNS) for slot in slots.values())
-    assert run_command("vectors", "near", tmp_path / "one/vectors.txt", "cat").stdout.split()[1] in NOUNS
+    near = run_command("vectors", "near", tmp_path / "one/vectors.txt", "cat").stdout.split()[1::2]
+    assert near == [word for word, _ in WordVectors.load(tmp_path / "one/vectors.txt").nearest(["cat"])]
     assert "no vector for 'zebra'" in run_command("vectors", "near", tmp_path / "one/vectors.txt", "zebra").stderr
 
 

@@ -45,6 +45,12 @@ async def test_one_customers_details_never_reach_another(tmp_path):
     assert "refunded" not in (await conversation_with(assistant).say("Refund my card please")).text
 
 
+def test_a_reply_that_opens_with_a_name_is_kept_without_it():
+    said = ["is there a view?", "Ann, the terrace faces the sea.", "hello", "Hiya, welcome!"]
+    found = masking.exchanges(list(zip(itertools.cycle(["user", "assistant"]), said)))
+    assert [exchange.reply for exchange in found] == ["The terrace faces the sea.", "Hiya, welcome!"]
+
+
 async def test_new_dialogues_take_effect_without_tuning(tmp_path, generator):
     folder = write(tmp_path, dialogues(["Which potion is the strongest?", "The dragon draught, by a long way."]))
     await play(
@@ -59,7 +65,7 @@ def pirate(tmp_path):
         "rum parrots ships gold maps storms islands songs".split(),
     )
     assistant = assistant_of(
-        write(tmp_path, dialogues(*([f"{verb} {thing}", "Arr, that be grand, matey!"] for verb, thing in pairs)))
+        write(tmp_path, dialogues(*([f"{verb} {thing}", "Aye, that be grand, matey!"] for verb, thing in pairs)))
     )
     return tmp_path, assistant.knowledge.content.exchanges
 
@@ -88,7 +94,7 @@ async def test_tuning_resumes_helps_and_keeps_the_old_adapter_if_the_new_is_wors
     assert "Resuming at batch 3" in output
     *_, before, after = map(float, re.findall(r"perplexity ([\d.]+)", output))
     assert after < before / 2
-    assert await said_by(folder, SMALL) == ("transformer", "Arr, that be grand, matey!")
+    assert await said_by(folder, SMALL) == ("transformer", "Aye, that be grand, matey!")
     tuning.teach(folder, SMALL, exchanges, 1e-9, from_scratch=False)
     assert "keeps the generator that it had" in capsys.readouterr().out
     assert [path.name for path in (folder / "adapters").iterdir()] == ["0001.safetensors"]
@@ -96,7 +102,7 @@ async def test_tuning_resumes_helps_and_keeps_the_old_adapter_if_the_new_is_wors
 
 async def test_a_model_from_scratch_is_served_by_the_same_engine(pirate):
     tuning.teach(pirate[0], "not/needed", pirate[1], 10, from_scratch=True)
-    assert await said_by(pirate[0], "not/needed") == ("transformer", "Arr, that be grand, matey!")
+    assert await said_by(pirate[0], "not/needed") == ("transformer", "Aye, that be grand, matey!")
 
 
 def test_recipes_download_by_address_and_checksum(tmp_path):
