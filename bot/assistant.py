@@ -71,7 +71,7 @@ class Assistant:
         self.analyze("warm up", ["intent"])
         for load in STOCK_MODELS:
             load()
-        if self.knowledge.content.passages:
+        if self.knowledge.content.passages or self.knowledge.content.faq:
             reranker(self.settings.understanding.reranker)
         if self.generator:
             self.generator.load()

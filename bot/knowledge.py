@@ -21,7 +21,7 @@ from nlu.chart import ChartParser
 from nlu.grammar import Grammar
 from nlu.intents import TopicMatcher
 
-BUILD_FORMAT = 3  # part of a build's fingerprint, so a new format rebuilds by itself
+BUILD_FORMAT = 4  # part of a build's fingerprint, so a new format rebuilds by itself
 BUILD = f"build of format {BUILD_FORMAT}"
 Topic = Skill | FaqEntry
 

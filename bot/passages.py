@@ -2,6 +2,7 @@
 
 import math
 import re
+from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple, Self
@@ -12,12 +13,13 @@ from bot.content import Passage
 from models.calibration import stock_calibrator
 from models.tfidf import TfIdf, term_ids
 from models.weights import Array
-from nlu.tokens import sentences, stems
+from nlu.tokens import sentences, stems, words
 
 SHORTLIST = 4
 _SAME_QUESTION, _SAME_SUBJECT = 0.92, 0.6  # cosines with a heading
 _SHARED = 0.62  # of their words' weight, at the lower cosine
 _HOW_TO = re.compile(r"(?i)\W*how (?:do|can|does one|should|to)\b")
+_WHAT_IS = re.compile(r"(?i)\W*(?:what(?:['’]?s| is| are)|tell me about|explain)\b")
 
 
 class Hit(NamedTuple):
@@ -41,7 +43,7 @@ class PassageIndex:
         groups = [[p.titled(text) for text in (p.text, *(s.text for s in sentences(p.text)))] for p in passages]
         vectors = encode([text for group in groups for text in group])
         lexicon = TfIdf.fit([term_ids(stems(group[0])) for group in groups])
-        sections = [at for at, p in enumerate(passages) if not at or p.title != passages[at - 1].title]
+        sections = _section_starts(passages)
         headings = encode([passages[at].heading for at in sections])
         return cls(vectors, np.cumsum([0, *map(len, groups)]), lexicon, np.array(sections, int), headings)
 
@@ -78,9 +80,21 @@ class PassageIndex:
             shared, either = (self.lexicon.idf(term_ids(terms))[0].sum() for terms in (asked & own, asked | own))
             same = cosines[row] > _SAME_QUESTION or (cosines[row] > _SAME_SUBJECT and shared > _SHARED * either)
             asks_how, tells_how = bool(_HOW_TO.match(text)), bool(_HOW_TO.match(heading))
-            if same and (asks_how == tells_how if heading.endswith("?") else asks_how):
+            fits = asks_how == tells_how if heading.endswith("?") else asks_how or _WHAT_IS.match(text)
+            if (same and fits) or words(text) == words(heading):
                 return int(self.sections[row])
         return None
 
     def knows(self, word: str) -> bool:
         return bool(self.lexicon.idf(term_ids(stems(word)))[1].all())
+
+
+def _section_starts(passages: Sequence[Passage]) -> list[int]:
+    """A notice that heads many pages is no section's opening."""
+    openings = Counter(p.text[:80] for p in passages)
+    own = [at for at, p in enumerate(passages) if openings[p.text[:80]] < 3]
+    return [
+        at
+        for before, at in zip([-1, *own], own, strict=False)
+        if before < 0 or passages[at].title != passages[before].title
+    ]

@@ -99,10 +99,12 @@ class _Scorer:
 
     def is_stray(self, name: str, mention: Mention, before: list[str]) -> bool:
         """A bare number or name, while another slot is being asked for, is more likely a bad answer to that."""
-        if self.run.asking in (None, CONFIRM, name) or self.correcting:
+        if self.run.asking in (None, name) or self.correcting:
             return False
         kind, alone = self.skill.slots[name].type, words(self.text) == words(self.text[mention.start : mention.end])
         introduced = not _INTRODUCES.isdisjoint(before[-2:]) or re.search(r",|\band\b", self.text)
+        if self.run.asking == CONFIRM:  # where the tagger takes any strange word for a name
+            return kind == "person" and alone and self.text.islower() and len(words(self.text)) == 1
         return (kind == "number" and alone) or (kind == "person" and not introduced)
 
     def score(self, name: str, mention: Mention, rejected: bool) -> float | None:

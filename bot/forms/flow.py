@@ -116,6 +116,9 @@ class Forms:
             else:
                 run.filled[name] = options[0]
                 changed += [options[0].shown] * bool(before)
+                if slot.type == "person" and options[0].value and re.search(r"(?i)\byour (?:\w+ )?name", slot.ask):
+                    self.state.memory["name"] = options[0].shown
+                    run.offered.append(name)
         if changed and not run.repeat:
             self.lead.insert(0, self.say("changed", value=", ".join(changed)))
         run.misses = run.misses + 1 if refused else 0
@@ -229,7 +232,8 @@ class Forms:
         """`reply`, followed by the running form's open question."""
         self.lead = [reply.text, "\n\n" + self.say("resume", skill=self.label)]
         question = self.ask(self.run.asking)
-        kept = {"text": question.text, "buttons": question.buttons, "asking": question.asking}
+        buttons = reply.buttons * (reply.source == "unknown") + question.buttons
+        kept = {"text": question.text, "buttons": buttons, "asking": question.asking}
         own = reply.source == "skill" and reply.skill in self.skills and reply.slots
         return reply.model_copy(update=kept if own else kept | {"skill": question.skill, "slots": question.slots})
 

@@ -10,6 +10,8 @@ from bot.prompts import HISTORY_TURNS
 from bot.state import Reply
 from nlu.tokens import words
 
+_AROUND_A_POSITION = set(words("the one option number question please thanks yes ok i mean meant it is it's that"))
+
 
 def decide(turn: Turn) -> Plan:
     state, message = turn.state, turn.message
@@ -54,11 +56,16 @@ def conclude(turn: Turn, reply: Reply) -> Reply:
     return reply
 
 
+def _only_points(text: str) -> bool:
+    return len(set(words(text)) - _AROUND_A_POSITION) == 1
+
+
 def _chosen_option(turn: Turn) -> Topic | None:
     """The topic that the user picked from those just offered: by its button, its position, or a yes."""
     labels, message = list(turn.state.options), turn.message
     index = next((at for at, label in enumerate(labels) if acts.plain(label) == acts.plain(message.text)), None)
-    if index is None and labels and len(words(message.text)) <= 4:
+    # In a form, a yes or a position answers the form. "First class" is no position.
+    if index is None and labels and not turn.state.forms and (message.literal_act or _only_points(message.text)):
         agreed = len(labels) == 1 and message.literal_act == "yes"
         index = 0 if agreed else choices.by_position(message.text, len(labels))
     return None if index is None else message.knowledge.by_name.get(turn.state.options[labels[index]])

@@ -18,6 +18,8 @@ _PROPOSAL = re.compile(
 _ASKS_ABOUT = re.compile(
     r"(?i)^\W*(?:(?:is|are|does) the|why|how (?:much|long|big|far)|are you (?:open|closed))\b[^.?!]*\W*$"
 )
+_ASKS_A_FACT = re.compile(r"(?i)\W*(?:when|where|who|what['’]?s|what (?:is|are))\b")
+_CANCELS = re.compile(r"(?i)\W*(?:please )?cancel my [\w ]+\W*")
 _AMENDS = re.compile(r"(?i)\b(?:change|move|make (?:it|that))\b")
 
 
@@ -36,6 +38,11 @@ def respond(turn: Turn) -> Plan:
             return plan
         if _ASKS_ABOUT.match(message.text):
             return material.unknown(turn)
+    if _CANCELS.fullmatch(message.text) and "cancel" not in forms.label.lower() and _restates_the_skill(turn):
+        return forms.repair("cancel")
+    if _ASKS_A_FACT.match(message.text) and not _PROPOSAL.search(message.text):
+        # "Where can I eat Thai food?" gives a value, but "when is yoga?" changes none.
+        reading.values = {n: m for n, m in reading.values.items() if not m.guessed and n not in forms.run.filled}
     if reading and _gives_values(turn, reading):
         return forms.take(reading)
     if step := forms.answer():

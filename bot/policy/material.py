@@ -12,11 +12,13 @@ from bot.policy.turn import Turn
 from bot.skills import Skill
 from bot.state import Reply, Run
 from bot.writing.manners import is_abusive
+from models.encoder import reranker
 
 SURE = 0.85  # a topic this likely needs no second opinion
 # Of the chance that the documents are about a message: enough to try a rewording, and to answer from them.
 RELEVANT, WORTH_READING = 0.3, 0.7
 NEAR_DIALOGUE = 0.72
+SECONDED, SECONDED_LEAD = -3, 5  # the re-ranker's logits; set on bots made from training splits
 _ASKS_FOR_A_FACT = re.compile(r"(?i)\W*(?:wh(?:at|en|ere|o|y|ich)|how|is|are|does)\b")
 
 
@@ -48,15 +50,28 @@ def respond(turn: Turn) -> Plan | None:
 
 def unknown(turn: Turn) -> Reply:
     message = turn.message
-    nearest = message.topics[:3] if message.match.closeness > 0.2 else message.knowledge.starters
-    buttons = [] if turn.state.forms else turn.buttons_for(nearest)
+    topics = message.topics[:3] if message.match.closeness > 0.2 else message.knowledge.starters
+    sections = _near_sections(message)
+    buttons = [] if turn.state.forms else [*sections, *turn.buttons_for(topics)][:3]
+    return _offering(turn, buttons)
+
+
+def _offering(turn: Turn, buttons: list[str]) -> Reply:
     text = f"{turn.say('unknown')} {turn.say('nearest')}" if buttons else turn.say("unknown")
     return Reply(text=text, source="unknown", buttons=buttons)
 
 
+def _near_sections(message: Message) -> list[str]:
+    """Headings, which open their section when they are sent back."""
+    passages = (
+        message.knowledge.content.passages[hit.passage] for hit in message.hits if hit.relevance > WORTH_READING
+    )
+    return list(dict.fromkeys(p.heading for p in passages if p.heading != p.title))[: 2 if message.topics else 3]
+
+
 def _compete(turn: Turn, message: Message, earlier: str = "") -> Plan | None:
     turn.question, closeness = message.text, message.match.closeness
-    best = message.topics[0] if _is_clear(turn, message) else None
+    best = message.topics[0] if _is_clear(turn, message) or _is_seconded(turn, message) else None
     if best and message.confidence > SURE and (closeness > 0.8 or isinstance(best, Skill)):
         return turn.open(best)
     if not best and (form := _form_that_it_fills(message)):
@@ -79,7 +94,7 @@ def _compete(turn: Turn, message: Message, earlier: str = "") -> Plan | None:
         otherwise, needed = _chat(turn, message.stock_replies, taught=False), 0.9
     else:
         otherwise, needed = _ask_back(turn, message) if message.is_on_topic else None, WORTH_READING
-    if message.relevance > needed:
+    if message.relevance > needed or (needed == WORTH_READING and message.section is not None):
         fallback = otherwise or unknown(turn)
         return Answer(message.searched, message.hits, fallback, earlier, message.is_english, message.section)
     return otherwise
@@ -107,8 +122,23 @@ def _is_clear(turn: Turn, message: Message) -> bool:
     return message.confidence >= needed and not doubts.asks_something_else(message, best)
 
 
+def _is_seconded(turn: Turn, message: Message) -> bool:
+    """Whether the re-ranker, which reads the answers too, clearly prefers the same entry."""
+    entries = [topic for topic in message.topics if isinstance(topic, FaqEntry)]
+    if len(entries) < 2 or entries[0] is not message.topics[0] or message.match.in_scope < 0.25:
+        return False
+    doubtful = doubts.caution(entries[0]) or doubts.asks_something_else(message, entries[0])
+    if doubtful or not (message.is_english and message.is_question):
+        return False
+    texts = [f"{entry.questions[0]} {entry.answer[:300]}" for entry in entries]
+    own, *others = reranker(turn.settings.understanding.reranker).logits(message.searched[:400], texts)
+    return bool(own > SECONDED and own - max(others) > SECONDED_LEAD)
+
+
 def _ask_back(turn: Turn, message: Message) -> Reply:
     options = message.rivals if len(message.rivals) > 1 else message.topics[: 2 if message.confidence < 0.3 else 1]
+    if turn.state.forms:  # the form's own question follows
+        return _offering(turn, turn.buttons_for(options))
     return Reply(
         text=turn.say("which" if len(options) > 1 else "did_you_mean"),
         source="unknown",
@@ -122,5 +152,6 @@ def _chat(turn: Turn, nearest: list[tuple[float, str]], taught: bool) -> Chat | 
         return Reply(text=turn.say("small_talk"), source="chat")
     recent = state.history if state.last and state.last.source == "chat" else []
     mood, own_feelings = message.analysis.sentiment.label, re.search(r"(?i)\b(?:i|im|my)\b", message.text)
-    complaint = is_abusive(message.text) or (mood == "negative" and not own_feelings)
+    needs_apology = nearest[0][0] > NEAR_DIALOGUE and nearest[0][1].startswith("I'm sorry for")
+    complaint = needs_apology or is_abusive(message.text) or (mood == "negative" and not own_feelings)
     return Chat(message.text, recent, state.memory.get("name", ""), mood, nearest, taught, complaint)

@@ -30,8 +30,9 @@ def ngram_reply(chat: Chat, previous: str) -> str:
     steering = [(closeness, reply) for closeness, reply in chat.nearest if closeness >= closest - _ALIKE]
     if not chat.taught:
         # A built-in reply may name its prompt's subject, which need not be this message's.
+        least = _TOO_FAR + 0.2 * chat.is_complaint  # a cheerful near miss would be worst here
         steering = [
-            (c, r) for c, r in steering if c >= _TOO_FAR and small_talk_subjects().get(r, "") in chat.message.lower()
+            (c, r) for c, r in steering if c >= least and small_talk_subjects().get(r, "") in chat.message.lower()
         ]
         steering = steering or [(0.0, reply) for reply in _BY_MOOD[chat.mood]]
     replies = [reply for _, reply in steering]

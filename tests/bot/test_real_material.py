@@ -110,3 +110,69 @@ async def test_a_manual(tmp_path, generator):
         Bot: brass
         """,
     )
+
+
+async def test_the_reranker_seconds_an_entry_by_its_answer(tmp_path):
+    faq = """question,answer
+What form of payment do you accept for the purchase of tickets?,"Cards at the machines. If you want to pay with cash, please visit the ticket office."
+Are there any fees for parking my bike?,"Weekdays are free, but overnight parking is 5 GBP a night."
+Can I bring my bike on the train?,Only a folding bike.
+Do you offer any discounts for children?,Children under 5 travel free.
+"""
+    await play(
+        assistant_of(write(tmp_path, {"faq/faq.csv": faq})),
+        """
+        # The answer holds the words
+        User: how much to leave a bike overnight
+        Bot: 5 GBP
+        # "First" picks no button
+        User: who won the cup?
+        User: is there first class
+        Check: source=unknown
+        User: the first one
+        Check: source=faq
+        """,
+    )
+
+
+async def test_sections_open_by_their_heading_and_past_a_notice(tmp_path, generator):
+    notice = "This manual has been rewritten, with newer contents and more practical examples. " * 3
+    pages = {
+        f"docs/{tool}.md": f"# Tools\n\n## Using {tool}\n\n{notice}\n\n{tool} {does}. {'It needs no set-up at all. ' * 7}"
+        for tool, does in (("frobnik", "checks a parcel"), ("wuzzle", "signs a parcel"), ("quonk", "sends a parcel"))
+    }
+    conversation = await play(
+        assistant_of(write(tmp_path, pages), generator),
+        "User: what is wuzzle?\nBot: signs a parcel\nNot: rewritten",
+    )
+    declined = await conversation.say("Who invented the frobnik parcel checker?")
+    assert declined.source == "unknown" and declined.buttons[0] == "Using frobnik"
+    assert "checks a parcel" in (await conversation.say(declined.buttons[0])).text
+
+
+async def test_a_form_takes_no_value_from_a_question_or_a_strange_word(tmp_path):
+    skill = """examples = ["book a class", "sign me up for yoga"]
+confirm = "{kind} for {name}?"
+[slots.kind]
+type = "choice"
+choices = ["yoga", "spin"]
+ask = "Which class?"
+[slots.name]
+type = "person"
+ask = "What is your name?"
+"""
+    await play(
+        assistant_of(write(tmp_path, {"skills/book_class.toml": skill})),
+        """
+        User: book a yoga class
+        User: when is spin
+        Check: kind=yoga asking=name
+        User: Li Wei
+        User: zumba
+        Bot: yoga for Li Wei?
+        User: cancel my yoga class
+        Bot: stopped
+        User: what's my name?
+        Bot: Li Wei
+        """,
+    )

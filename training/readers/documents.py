@@ -18,8 +18,8 @@ if TYPE_CHECKING:
 SUFFIXES = (".md", ".markdown", ".txt", ".html", ".htm", ".pdf", ".docx")
 # In characters. A passage fits the generator's prompt, and a short paragraph joins its neighbours.
 LONGEST, SHORT = 1150, 160
-_NUMBERING = re.compile(r"^(?:(?:Chapter|Section) \d+[.:]|\d+(?:\.\d+)*\.) +")
-_FURNITURE = "head, script, style, nav, body > header, footer, aside, noscript, template, svg, button, [role=navigation], [role=banner], [hidden], .toc, #toc, .navheader, .navfooter"
+_NUMBERING = re.compile(r"^(?:(?:Chapter|Section) \d+[.:]|(?:\d+|[A-Z]\.\d+)(?:\.\d+)*\.) +")
+_FURNITURE = "head, script, style, nav, body > header, footer, aside, noscript, template, svg, button, [role=navigation], [role=banner], [hidden], .toc, #toc, .navheader, .navfooter, sup.footnote, sup.reference, .footnote-reference"
 
 
 def read_document(path: Path, file: str) -> list[Passage]:
