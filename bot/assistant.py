@@ -84,7 +84,7 @@ class Assistant:
     def analyze(self, text: str, parts: Sequence[str] = PARTS) -> dict[str, Any]:
         message = self.message(text)
         analysis, heads = message.analysis, [part for part in parts if part in ("entities", "sentiment")]
-        # The heads run on another core while this thread matches topics. Both read the one encoding.
+        # The heads run on another core while this thread finishes the vector and matches topics.
         beside = _BESIDE.submit(analysis.to_json, heads) if heads and analysis.encoded else None
         analysis.intent = message.intent if "intent" in parts else None
         if beside:

@@ -57,9 +57,15 @@ class Encoded:
     text: str
     ids: Array  # [1, pieces]
     offsets: list[tuple[int, int]]
-    vector: Array
     shared: Array  # [1, pieces, width]
-    outputs: dict[Path, Array] = field(default_factory=dict)  # of each head that has read it
+    upper: runtime.Session  # the layers above it, which are run only for `vector`
+    outputs: dict[Path | None, Array] = field(default_factory=dict)  # of each head that has read it
+
+    @property
+    def vector(self) -> Array:
+        if None not in self.outputs:
+            self.outputs[None] = self.upper.run(None, {"shared": self.shared, "ids": self.ids})[0][0]
+        return self.outputs[None]
 
 
 def _stacked(rows: Sequence[Sequence[int]]) -> Array:
@@ -73,13 +79,13 @@ class SentenceEncoder:
     def __init__(self, model: str, top: Sequence[Path] = ()) -> None:
         self.model = model
         self._pieces = PieceTokenizer(model)
-        self._session = runtime.session(runtime.converted("encoder", model, top) / "model.onnx")
+        folder = runtime.converted("encoder", model, top)
+        self._lower, self._upper = (runtime.session(folder / f"{half}.onnx") for half in ("lower", "upper"))
 
     def encode(self, text: str) -> Encoded:
         pieces = self._pieces(text)
         ids = np.array([pieces.ids])
-        vectors, shared = self._session.run(None, {"ids": ids})
-        return Encoded(self.model, text, ids, pieces.offsets, vectors[0], shared)
+        return Encoded(self.model, text, ids, pieces.offsets, self._lower.run(None, {"ids": ids})[0], self._upper)
 
     def vectors(self, texts: Sequence[str]) -> Array:
         """Unit vectors for many texts, on every core, with progress when it takes a while."""
@@ -93,7 +99,8 @@ class SentenceEncoder:
             batches[-1].append(index)
 
         def run(batch: list[int]) -> Array:
-            found: Array = self._session.run(["vectors"], {"ids": _stacked([rows[i] for i in batch])})[0]
+            ids = {"ids": _stacked([rows[i] for i in batch])}
+            found: Array = self._upper.run(None, {"shared": self._lower.run(None, ids)[0], **ids})[0]
             return found
 
         vectors = np.zeros((len(rows), self.width), np.float32)

@@ -86,11 +86,13 @@ class Bert(nn.Module):
         x = self.norm(x + self.segments(torch.zeros_like(ids) if segments is None else segments))
         return run(self.layers[:SHARED_LAYERS], x, ids)
 
-    def forward(self, ids: Tensor) -> tuple[Tensor, Tensor]:
-        """Unit sentence vectors [B, D], and the shared states."""
-        shared = self.shared(ids)
+    def forward(self, ids: Tensor) -> Tensor:
+        return self.vectors(self.shared(ids), ids)
+
+    def vectors(self, shared: Tensor, ids: Tensor) -> Tensor:
+        """Unit sentence vectors [B, D]."""
         x = run(self.layers[SHARED_LAYERS:], shared, ids)
-        return F.normalize(self.projection(F.normalize((x * is_text(ids)[..., None]).sum(dim=1)))), shared
+        return F.normalize(self.projection(F.normalize((x * is_text(ids)[..., None]).sum(dim=1))))
 
     def relevance(self, ids: Tensor, segments: Tensor) -> Tensor:
         """For a cross-encoder: one logit for each pair of question and passage."""

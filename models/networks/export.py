@@ -94,7 +94,9 @@ def encoder(folder: Path, kernel: str, model: str, top: str = "") -> None:
     network = Bert(model)
     if top:
         load_top(network, Path(top))
-    write(network, network.forward, {"ids": _IDS}, ["vectors", "shared"], folder / "model.onnx", kernel)
+    write(network, network.shared, {"ids": _IDS}, ["shared"], folder / "lower.onnx", kernel)
+    inputs: Inputs = {"shared": (torch.zeros(*_IDS[0].shape, network.width), _IDS[1]), "ids": _IDS}
+    write(network, network.vectors, inputs, ["vectors"], folder / "upper.onnx", kernel)
 
 
 def reranker(folder: Path, kernel: str, model: str) -> None:

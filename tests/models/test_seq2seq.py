@@ -37,7 +37,7 @@ def test_sentence_vectors_agree_with_transformers():
 
     name, ids = "sentence-transformers/all-MiniLM-L6-v2", torch.tensor([[101, 7592, 2088, 999, 102]])
     theirs = torch.nn.functional.normalize(BertModel.from_pretrained(name)(ids).last_hidden_state.mean(dim=1))
-    torch.testing.assert_close(Bert(name)(ids)[0], theirs, atol=1e-5, rtol=1e-4)
+    torch.testing.assert_close(Bert(name)(ids), theirs, atol=1e-5, rtol=1e-4)
 
 
 @torch.no_grad()

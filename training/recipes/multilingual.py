@@ -66,7 +66,7 @@ def _pooled(network: Bert, rows: list[list[int]]) -> Tensor:
     with torch.no_grad(), loop.mixed_precision():
         vectors = torch.zeros(len(rows), network.width)
         for batch in loop.batched(range(len(rows)), lambda at: len(rows[at]), 2000):
-            vectors[batch] = network(loop.padded([rows[at] for at in batch]))[0].float().cpu()
+            vectors[batch] = network(loop.padded([rows[at] for at in batch])).float().cpu()
     return vectors
 
 
@@ -99,7 +99,7 @@ def build(sources: Sources, out: Path) -> str:
     network.layers[-TUNED_LAYERS:].requires_grad_(True)
 
     def loss(batch: list[int]) -> Tensor:
-        vectors: Tensor = network(loop.padded([rows[at] for at in batch]))[0].float()
+        vectors: Tensor = network(loop.padded([rows[at] for at in batch])).float()
         return (1 - (vectors * targets[batch].to(loop.DEVICE)).sum(-1)).mean()
 
     def epoch() -> list[int]:
