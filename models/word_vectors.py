@@ -6,11 +6,12 @@ samples, so a step is a few matrix products and not a loop over pairs.
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import chain, repeat
+from itertools import chain, islice, repeat
 from pathlib import Path
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
 from scipy import sparse
@@ -92,6 +93,14 @@ class WordVectors:
         return cls([word for word, _ in rows[1:]], vectors)
 
 
+class _Step(NamedTuple):
+    rows: Array  # of the table: each block's words, then its contexts and negative samples
+    attraction: Array
+    repulsion: Array
+    distinct: Array  # the rows, once each
+    adder: sparse.csc_array  # sums the changes to each of those
+
+
 class _Trainer:
     def __init__(self, counts: Array, dimensions: int, window: int, negatives: int, seed: int) -> None:
         self._chance, self._size, self._negatives = np.random.default_rng(seed), len(counts), negatives
@@ -111,12 +120,23 @@ class _Trainer:
         return both - both.mean(axis=0)  # type: ignore[no-any-return]
 
     def train(self, run: Array, owners: Array, epochs: int) -> None:
-        with tqdm(desc="Word vectors", total=epochs * len(run), unit="word", unit_scale=True, delay=2) as bar:
-            for epoch in range(epochs):
-                steps = list(self._steps(run, owners))
-                for number, (words, sentences) in enumerate(steps):
-                    self._step(words, sentences, 0.04 * (1 - (epoch + number / len(steps)) / epochs))
-                    bar.update(len(run) // len(steps))
+        def prepared(epoch: int) -> Iterator[_Step]:
+            steps = list(self._steps(run, owners))
+            for number, (words, sentences) in enumerate(steps):
+                yield self._prepared(words, sentences, 0.04 * (1 - (epoch + number / len(steps)) / epochs))
+                bar.update(len(run) // len(steps))
+
+        steps = chain.from_iterable(map(prepared, range(epochs)))
+        with (
+            tqdm(desc="Word vectors", total=epochs * len(run), unit="word", unit_scale=True, delay=2) as bar,
+            ThreadPoolExecutor(1) as beside,
+        ):
+            # What does not depend on the vectors is worked out ahead on another core, in a fixed order.
+            ahead = beside.submit(list, islice(steps, 32))
+            while ready := ahead.result():
+                ahead = beside.submit(list, islice(steps, 32))
+                for step in ready:
+                    self._apply(step)
 
     def _steps(self, run: Array, owners: Array) -> Iterator[tuple[Array, Array]]:
         kept = np.flatnonzero(self._chance.random(len(run), np.float32) < self._keep[run])
@@ -128,20 +148,21 @@ class _Trainer:
                 owners[blocks[start : start + self._blocks_in_step]],
             )
 
-    def _step(self, words: Array, sentences: Array, rate: float) -> None:  # both [blocks, words]
+    def _prepared(self, words: Array, sentences: Array, rate: float) -> _Step:  # both [blocks, words]
         noise = self._noise.searchsorted(self._chance.random((len(words), _SHARED))).clip(0, self._size - 1)
         rows = np.concatenate([words, words + self._size, noise + self._size], axis=1)
-        vectors = self._table.take(rows, axis=0)
+        weights = (sentences[:, :, None] == sentences[:, None, :]) * (self._nearness * (rate / 2))
+        distinct, places = np.unique(rows.ravel(), return_inverse=True)
+        adder = sparse.csc_array((np.ones(rows.size, np.float32), places, np.arange(rows.size + 1)))
+        return _Step(rows, weights, weights.sum(axis=2, keepdims=True) * (-self._negatives / _SHARED), distinct, adder)
+
+    def _apply(self, step: _Step) -> None:
+        vectors = self._table.take(step.rows, axis=0)
         own, contexts = vectors[:, :_BLOCK], vectors[:, _BLOCK:]
         pull = np.tanh(own @ np.ascontiguousarray(contexts.transpose(0, 2, 1)) * 0.5)  # 2 * sigmoid - 1
-        weights = (sentences[:, :, None] == sentences[:, None, :]) * (self._nearness * (rate / 2))
-        pull[:, :, :_BLOCK] = (1 - pull[:, :, :_BLOCK]) * weights
-        pull[:, :, _BLOCK:] = (1 + pull[:, :, _BLOCK:]) * (
-            weights.sum(axis=2, keepdims=True) * (-self._negatives / _SHARED)
-        )
+        pull[:, :, :_BLOCK] = (1 - pull[:, :, :_BLOCK]) * step.attraction
+        pull[:, :, _BLOCK:] = (1 + pull[:, :, _BLOCK:]) * step.repulsion
         change = np.empty_like(vectors)
         np.matmul(pull, contexts, out=change[:, :_BLOCK])
         np.matmul(pull.transpose(0, 2, 1), own, out=change[:, _BLOCK:])
-        distinct, places = np.unique(rows.ravel(), return_inverse=True)
-        adder = sparse.csc_array((np.ones(rows.size, np.float32), places, np.arange(rows.size + 1)))
-        self._table[distinct] += adder @ change.reshape(rows.size, -1)
+        self._table[step.distinct] += step.adder @ change.reshape(step.rows.size, -1)

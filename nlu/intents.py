@@ -23,6 +23,8 @@ NEIGHBOURS = 96
 LEXICAL_SHARE = 0.18
 SHARPNESS = 2.6
 RIDGE = 0.15
+# A topic that has been taught more would draw its neighbours' messages too. Set on training splits.
+BALANCE, PLENTY = 0.35, 30
 
 
 def terms(text: str) -> Array:
@@ -91,6 +93,8 @@ class TopicMatcher:
         votes = np.linalg.solve(np.exp(SHARPNESS * (gram - 1)) + RIDGE * np.eye(len(near), dtype=np.float32), affinity)
         present, positions = np.unique(own, return_inverse=True)
         totals = np.bincount(positions, votes)
+        fairness = self._sizes[present].clip(max=PLENTY) ** -BALANCE
+        totals *= fairness / np.average(fairness, weights=totals.clip(1e-6))
         order = np.argsort(-totals)[:4]
         scores = totals[order].tolist()
         best = positions == order[0]

@@ -91,7 +91,9 @@ def _compete(turn: Turn, message: Message, earlier: str = "") -> Plan | None:
             max(message.confidence, WORTH_READING),
         )
     elif message.small_talk > (0.9 if message.is_on_topic else 0.6):
-        otherwise, needed = _chat(turn, message.stock_replies, taught=False), 0.9
+        otherwise = _chat(turn, message.stock_replies, taught=False)
+        # In a long text some sentence is always near to "I'm so tired", and it is no answer.
+        needed = 0.9 if message.is_question else max(0.9, message.small_talk)
     else:
         otherwise, needed = _ask_back(turn, message) if message.is_on_topic else None, WORTH_READING
     if message.relevance > needed or (needed == WORTH_READING and message.section is not None):

@@ -176,3 +176,23 @@ ask = "What is your name?"
         Bot: Li Wei
         """,
     )
+
+
+def test_teaching_one_topic_does_not_take_its_neighbours_messages(tmp_path):
+    late = [
+        f"my {thing} {state}"
+        for thing in ("card", "new card", "bank card", "debit card", "replacement card")
+        for state in ("has not arrived", "is late", "never came", "is still missing in the post", "was not delivered")
+    ]
+    rows = [*((text, "late") for text in late), ("someone stole my wallet", "gone"), ("I have lost my card", "gone")]
+    examples = "text,intent\n" + "\n".join(map(",".join, rows))
+    assistant = assistant_of(write(tmp_path, {"skills/examples.csv": examples}))
+    said = ["my debit card is lost", "where is the card that you sent?"]
+    assert [assistant.message(text).topics[0].name for text in said] == ["gone", "late"]
+
+
+async def test_a_remark_is_not_answered_from_a_story(tmp_path, generator):
+    story = '"I am so tired," said the fox. "I am so very tired, and I must sit down and rest."'
+    await play(
+        assistant_of(write(tmp_path, {"docs/fox.md": story}), generator), "User: I'm so tired\nCheck: source=chat"
+    )
