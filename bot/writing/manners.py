@@ -14,7 +14,7 @@ _REACTION = re.compile(
     r"(?i)^(?:(?:oh|wow|ah|well|haha|no|yes|okay|ok|as a bot)\b[,!.]* ?)*(?:$"
     r"|(?:that|it) (?:sounds|must)|that(?:'s| is) (?:so |really |very |a |an )*(?:great|good|lovely|wonderful|nice|awesome|cool|interesting|amazing|kind|all right|too bad|sad|tough|hard|exciting|impressive|fun|shame|terrible|awful|fantastic)"
     r"|it's natural|sounds|i(?:'m| am) (?:so |very )?(?:sorry|glad|happy (?:to|for)|here|listening|doing well|a bot|afraid i can't|not sure|digital)"
-    r"|i hope|i see|i understand|i can see why|i can't|i don't (?:really )?(?:get|have|know|need)|i'd rather not|congratulations|happy (?:birthday|anniversary)|thank|sorry|good (?:luck|to|for you)|welcome back"
+    r"|i hope|i see|i understand|i can see why|i can't|i don't (?:really )?(?:get|have|know|need)|congratulations|happy (?:birthday|anniversary)|thank|sorry|good (?:luck|to|for you)|welcome back"
     r"|(?:nice|great|cool|really|all right|hello|hi|no problem(?: at all)?|you're welcome)\b[\w ,]{0,22}[.!]$|let me know|glad|have a )"
 )
 _HUMAN_LIFE = re.compile(
