@@ -77,7 +77,7 @@ def test_a_grammar_learned_from_raw_text_beats_adjacent_words(options):
 
 
 def test_the_command_writes_a_dictionary_that_link_parser_parses_with(tmp_path):
-    odd = ['Ann took "my_café", e.g. 12.5 cups!', "bob hid www.example.com (50% x;y)"]
+    odd = ['Ann took "my_café", e.g. 12.5 cups!', "bob hid www.example.com (50% x;y)", "I hid Tom from NASA."]
     lines = [" ".join(parse.words).replace(" .", ".") for parse in RAW] + odd
     (tmp_path / "corpus.txt").write_text("\n".join(lines), "utf-8")
     for out in ("one", "two"):

@@ -1,6 +1,7 @@
 """Reading a corpus, and the forms of its words."""
 
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from models.errors import ChinwagError
@@ -34,6 +35,16 @@ def unparsed(sentences: Sequence[Words]) -> list[Parse]:
 def keyed(corpus: Sequence[Parse], options: Options) -> list[Words]:
     keys = {word: key(word, options) for word in {word for parse in corpus for word in parse.words}}
     return [tuple(map(keys.__getitem__, parse.words)) for parse in corpus]
+
+
+def spellings(corpus: Sequence[Parse], options: Options, more: Iterable[str]) -> dict[str, list[str]]:
+    """Each learned word's other forms in letter case, but for the capital that only opens a sentence."""
+    written = {word for words, _ in corpus for at, word in enumerate(words) if at or not word[1:].islower()}
+    found = defaultdict(list)
+    for word in sorted(written.union(more)):
+        if word != (learned := key(word, options)) == word.lower():
+            found[learned].append(word)
+    return found
 
 
 def respelled(parses: Sequence[Parse], corpus: Sequence[Parse]) -> list[Parse]:

@@ -1,7 +1,7 @@
 """Link Grammar dictionaries: writing a folder that `link-parser` loads, and reading one."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import zip_longest
 from pathlib import Path
@@ -35,6 +35,19 @@ class Entry(NamedTuple):
 class Dictionary:
     entries: list[Entry]
 
+    @property
+    def words(self) -> set[str]:
+        return {word for entry in self.entries for word in entry.words}
+
+    def with_spellings(self, spellings: Mapping[str, Sequence[str]]) -> "Dictionary":
+        """`link-parser` minds letter case, so "I" and "Ann" need to stand beside "i" and "ann"."""
+
+        def forms(word: str) -> list[str]:
+            plain = _SENSE.sub("", word)
+            return [word, *(other + word.removeprefix(plain) for other in spellings.get(plain, ()))]
+
+        return Dictionary([e._replace(words=[form for word in e.words for form in forms(word)]) for e in self.entries])
+
     def write(self, folder: Path) -> None:
         parts = [_HEAD]
         for name, words, disjuncts in self.entries:
@@ -43,7 +56,7 @@ class Dictionary:
                 for (left, right), cost in disjuncts.items()
             )
             parts.append(f"% {name}\n{' '.join(map(_spelled, words))}:\n  " + "\n  or ".join(ways) + ";\n")
-        used = {word for entry in self.entries for word in entry.words}
+        used = self.words
         patterns = "".join(f"{_spelled(word)}: {pattern}\n" for word, pattern in _PATTERNS.items() if word in used)
         affixes = "".join(f"{_spelled(c)}: {side}+;\n" for side, marks in _AFFIXES.items() for c in marks if c in used)
         files = {FILE: "\n".join(parts), "4.0.affix": affixes, "4.0.regex": patterns}

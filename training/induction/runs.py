@@ -53,6 +53,8 @@ def learn_into(
         epochs = min(50, max(5, 1_000_000 // sum(map(len, sentences))))
         vectors = WordVectors.fit([[*map(bare, words)] for words in sentences], 50, 3, 5, epochs, 2, options.seed)
     suggestions = as_toml(suggest(learned, vectors))
+    known = extend and extend / dictionary.FILE
+    spellings = corpora.spellings(corpus, options, _read(known).words if known and known.exists() else ())
     files = {
         "parses.ull": ull.write_parses(corpora.respelled(parses, corpus)),
         "trees.ull": ull.write_parses(learned.trees),
@@ -62,7 +64,7 @@ def learn_into(
     }
     with tempfile.TemporaryDirectory(dir=out, prefix=".") as scratch:  # a failure leaves the earlier run whole
         grammar.save(staged := Path(scratch))
-        grammar.dictionary().write(staged)
+        grammar.dictionary().with_spellings(spellings).write(staged)
         if vectors:
             vectors.save(staged / "vectors.txt")
         for name, text in files.items():
@@ -72,13 +74,17 @@ def learn_into(
     tell(headline)
 
 
+def _read(file: Path) -> dictionary.Dictionary:
+    return dictionary.Dictionary.read(read_text(file), str(file))
+
+
 def tested(folder: Path, path: Path, hybrid: bool, out: Path | None) -> str:
     """Parses a corpus with a dictionary. If the corpus holds parses, they are the reference."""
     file = folder / dictionary.FILE if folder.is_dir() else folder
     own = file.with_name(rules.FILE).exists()
     options = rules.Grammar.load(file.parent).options if own else Options(mask_values=False)
-    read = dictionary.Dictionary.read(read_text(file), str(file))
-    corpus, known = corpora.read_corpus(path, options), {word for entry in read.entries for word in entry.words}
+    read = _read(file)
+    corpus, known = corpora.read_corpus(path, options), read.words
     sentences = [
         tuple(word if word in known and not own else key for word, key in zip(parse.words, keys, strict=True))
         for parse, keys in zip(corpus, corpora.keyed(corpus, options), strict=True)
