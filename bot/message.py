@@ -128,7 +128,7 @@ class Message:
     @lazy
     def is_on_topic(self) -> bool:
         """Whether one of the author's topics fits better than a built-in skill or nothing."""
-        return self.match.in_scope >= IN_SCOPE and (self.act not in acts.SOCIAL or self.match.closeness >= 0.6)
+        return self.match.in_scope >= IN_SCOPE and (self.match.closeness >= 0.6 or self.act not in acts.SOCIAL)
 
     @lazy
     def confidence(self) -> float:
