@@ -50,7 +50,7 @@ def _examples(topic: Topic) -> list[str]:
     """A skill's name and an entry's answer say something about the topic too."""
     if isinstance(topic, Skill):
         return [*topic.examples, topic.label] if topic.examples else []
-    return [*topic.questions, f"{topic.questions[0]} {topic.answer[:300]}"]
+    return [*topic.questions, topic.gist]
 
 
 class Features(Protocol):

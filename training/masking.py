@@ -40,9 +40,7 @@ def _details(text: str, role: str) -> Iterator[tuple[str, str]]:
     for entity in Analysis(text, datetime.now(UTC)).entities:
         if entity.label in ("email", "phone"):
             yield entity.text, entity.label
-        elif (
-            entity.label == "person" and literal_act(entity.text, "en") != "greet"
-        ):  # "Hiya," stands where a name would
+        elif entity.label == "person" and literal_act(entity.text, "en") != "greet":  # as "Hiya" can be taken
             yield from ((part, "name") for part in (entity.text, *entity.text.split()) if len(part) > 1)
         elif entity.label == "place" and role == "user" and _LIVES.search(text[: entity.start]):
             yield entity.text, "address"

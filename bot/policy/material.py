@@ -18,7 +18,7 @@ SURE = 0.85  # a topic this likely needs no second opinion
 # Of the chance that the documents are about a message: enough to try a rewording, and to answer from them.
 RELEVANT, WORTH_READING = 0.3, 0.7
 NEAR_DIALOGUE = 0.72
-SECONDED, SECONDED_LEAD = -3, 5  # the re-ranker's logits; set on bots made from training splits
+SECONDED, SECONDED_LEAD = -3, 5  # the re-ranker's logits; set on development data and model-written questions
 _ASKS_FOR_A_FACT = re.compile(r"(?i)\W*(?:wh(?:at|en|ere|o|y|ich)|how|is|are|does)\b")
 
 
@@ -132,7 +132,7 @@ def _is_seconded(turn: Turn, message: Message) -> bool:
     doubtful = doubts.caution(entries[0]) or doubts.asks_something_else(message, entries[0])
     if doubtful or not (message.is_english and message.is_question):
         return False
-    texts = [f"{entry.questions[0]} {entry.answer[:300]}" for entry in entries]
+    texts = [entry.gist for entry in entries]
     own, *others = reranker(turn.settings.understanding.reranker).logits(message.searched[:400], texts)
     return bool(own > SECONDED and own - max(others) > SECONDED_LEAD)
 
