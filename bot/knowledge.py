@@ -3,6 +3,7 @@
 import dataclasses
 import functools
 import itertools
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -114,6 +115,13 @@ class Knowledge:
         forms = [skill for skill in self.content.skills if skill.examples and skill.slots]
         topics: list[Topic] = [*forms[:1], *self.content.faq[:3]]
         return topics[:3]
+
+    @functools.cached_property
+    def subheadings(self) -> set[str]:
+        """Those that name one section only, and so can stand for it on a button."""
+        openings = [self.content.passages[at] for at in self.indexes.passages.sections]
+        counts = Counter(passage.heading for passage in openings)
+        return {p.heading for p in openings if p.heading != p.title and counts[p.heading] == 1}
 
     @functools.cached_property
     def by_name(self) -> dict[str, Topic]:

@@ -51,8 +51,7 @@ def respond(turn: Turn) -> Plan | None:
 def unknown(turn: Turn) -> Reply:
     message = turn.message
     topics = message.topics[:3] if message.match.closeness > 0.2 else message.knowledge.starters
-    sections = _near_sections(message)
-    buttons = [] if turn.state.forms else [*sections, *turn.buttons_for(topics)][:3]
+    buttons = [] if turn.state.forms else [*_near_sections(message), *turn.buttons_for(topics)][:3]
     return _offering(turn, buttons)
 
 
@@ -63,10 +62,10 @@ def _offering(turn: Turn, buttons: list[str]) -> Reply:
 
 def _near_sections(message: Message) -> list[str]:
     """Headings, which open their section when they are sent back."""
-    passages = (
-        message.knowledge.content.passages[hit.passage] for hit in message.hits if hit.relevance > WORTH_READING
-    )
-    return list(dict.fromkeys(p.heading for p in passages if p.heading != p.title))[: 2 if message.topics else 3]
+    knowledge = message.knowledge
+    near = (knowledge.content.passages[hit.passage].heading for hit in message.hits if hit.relevance > WORTH_READING)
+    headings = [heading for heading in dict.fromkeys(near) if heading in knowledge.subheadings]
+    return headings[: 2 if message.topics else 3]
 
 
 def _compete(turn: Turn, message: Message, earlier: str = "") -> Plan | None:

@@ -1,6 +1,6 @@
 """Kinds of mistake that bots built from real FAQs and manuals turned up."""
 
-from tests.helpers import assistant_of, play, write
+from tests.helpers import assistant_of, conversation_with, play, write
 
 INN = """question,answer
 Is there a lift at Harbour View Bed and Breakfast?,Harbour View Bed and Breakfast has no lift.
@@ -196,3 +196,13 @@ async def test_a_remark_is_not_answered_from_a_story(tmp_path, generator):
     await play(
         assistant_of(write(tmp_path, {"docs/fox.md": story}), generator), "User: I'm so tired\nCheck: source=chat"
     )
+
+
+async def test_a_heading_that_occurs_twice_is_no_button(tmp_path, generator):
+    pages = {
+        "docs/kettle.md": "# Kettle\n\n## Warranty\n\nThe kettle has a warranty of two years.",
+        "docs/toaster.md": "# Toaster\n\n## Warranty\n\nThe toaster has a warranty of five years.",
+    }
+    conversation = conversation_with(assistant_of(write(tmp_path, pages), generator))
+    reply = await conversation.say("Who signs the toaster's warranty?")
+    assert reply.source == "unknown" and "Warranty" not in reply.buttons
