@@ -2,8 +2,10 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from pathlib import Path
 
 from benchmarks.harness import Context, Server, train, write_table
+from training.recipes import faq_examples
 
 Labelled = Sequence[Sequence[str]]
 
@@ -79,4 +81,17 @@ def covid(context: Context) -> None:
     print(f"covid-faq, {len(pairs)} paraphrases: {_outcomes(replies)}")
 
 
-PARTS = (banking_10, banking_full, clinc150, covid)
+def small_faqs(context: Context) -> None:
+    reworded, unanswered = [], []
+    for number, faq in enumerate(faq_examples.written(Path(__file__).with_name("faqs.toml"))):
+        folder = context.scratch / str(number)
+        rows = [(entry.questions[0], entry.answer) for entry, _ in faq.subjects]
+        write_table(folder / "faq/faq.csv", ("question", "answer"), rows)
+        with Server(folder) as server:
+            reworded += [(r := server.say(t), r["text"] == e.answer) for e, texts in faq.subjects for t in texts]
+            unanswered += [(server.say(text), False) for text in faq.unanswered]
+    print(f"Small FAQs, {len(reworded)} rewordings: {_outcomes(reworded)}")
+    print(f"Small FAQs, {len(unanswered)} questions that they do not answer: {_outcomes(unanswered)}")
+
+
+PARTS = (banking_10, banking_full, clinc150, covid, small_faqs)

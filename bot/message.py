@@ -4,7 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from bot import acts, small_talk
+from bot import acts, near_misses, small_talk
+from bot.content import FaqEntry
 from bot.knowledge import Knowledge, Topic, topic_label, topic_name, written_examples
 from bot.passages import Hit
 from bot.search_text import without_names
@@ -62,7 +63,13 @@ class Message:
     def match(self) -> Match:
         if (own := self.knowledge.by_example.get(acts.plain(self.text))) is not None:
             return Match([own], [1.0], 1.0, 1.0, 1.0)
-        return self.knowledge.indexes.topics(self.searched, self.vector)
+        match, content = self.knowledge.indexes.topics(self.searched, self.vector), self.knowledge.content
+        best = self.knowledge.topics[match.topics[0]] if match.topics and match.confidence < 1 else None
+        comparable = self.is_english and content.written_in == "en" and len(words(self.text)) > 1
+        if comparable and isinstance(best, FaqEntry) and len(best.questions) < FEW_EXAMPLES:
+            questions = [without_names(question, content.own_names) for question in best.questions]
+            return near_misses.reweighed(match, self.searched, questions, best.answer)
+        return match
 
     @lazy
     def topics(self) -> list[Topic]:
@@ -135,9 +142,9 @@ class Message:
         """The chance that the best topic is right."""
         if not self.is_on_topic:
             return 0.0
-        unsure = self.match.confidence < 0.6 and len(self.topics) > 1
-        if unsure and self._are_twins(*self.topics[:2]):  # they have split its chance between them
-            return min(2 * self.match.confidence, self.match.in_scope)
+        best, *others = self.topics
+        if self.match.confidence < 0.6 and any(self._are_twins(best, other) for other in others):
+            return min(2 * self.match.confidence, self.match.in_scope)  # they have split its chance between them
         return self.match.confidence
 
     @lazy

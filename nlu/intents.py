@@ -13,7 +13,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from models.calibration import stock_calibrator
+from models.calibration import Calibrator, stock_calibrator
 from models.clusters import Clusters
 from models.tfidf import TfIdf, term_ids
 from models.weights import Array
@@ -71,11 +71,11 @@ class TopicMatcher:
         """Scales the chance of being out of scope: with many examples of each topic, users stray less often."""
         return float(np.interp(len(self.topics) / len(self._sizes), (12, 80), (1.4, 0.25)))
 
-    def __call__(self, text: str, sentence_vector: Array) -> Match:
+    def __call__(self, text: str, sentence_vector: Array, calibrator: Calibrator | None = None) -> Match:
         if not len(self.topics) or not words(text):
             return NO_MATCH
         topics, scores, evidence = self.weigh(text, sentence_vector)
-        right, confused, outside = stock_calibrator("topics")(evidence)
+        right, confused, outside = (calibrator or stock_calibrator("topics"))(evidence)
         total = right + confused + outside * self._outside_odds
         right, confused = right / total, confused / total
         closeness = float(evidence[0])

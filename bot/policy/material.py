@@ -12,13 +12,11 @@ from bot.policy.turn import Turn
 from bot.skills import Skill
 from bot.state import Reply, Run
 from bot.writing.manners import is_abusive
-from models.encoder import reranker
 
 SURE = 0.85  # a topic this likely needs no second opinion
 # Of the chance that the documents are about a message: enough to try a rewording, and to answer from them.
 RELEVANT, WORTH_READING = 0.3, 0.7
 NEAR_DIALOGUE = 0.72
-SECONDED, SECONDED_LEAD = -3, 5  # the re-ranker's logits; set on development data and model-written questions
 _ASKS_FOR_A_FACT = re.compile(r"(?i)\W*(?:wh(?:at|en|ere|o|y|ich)|how|is|are|does)\b")
 
 
@@ -70,7 +68,7 @@ def _near_sections(message: Message) -> list[str]:
 
 def _compete(turn: Turn, message: Message, earlier: str = "") -> Plan | None:
     turn.question, closeness = message.text, message.match.closeness
-    best = message.topics[0] if _is_clear(turn, message) or _is_seconded(turn, message) else None
+    best = message.topics[0] if _is_clear(turn, message) else None
     if best and message.confidence > SURE and (closeness > 0.8 or isinstance(best, Skill)):
         return turn.open(best)
     if not best and (form := _form_that_it_fills(message)):
@@ -121,19 +119,6 @@ def _is_clear(turn: Turn, message: Message) -> bool:
     best = message.topics[0]
     needed = turn.settings.understanding.min_confidence + doubts.caution(best)
     return message.confidence >= needed and not doubts.asks_something_else(message, best)
-
-
-def _is_seconded(turn: Turn, message: Message) -> bool:
-    """Whether the re-ranker, which reads the answers too, clearly prefers the same entry."""
-    entries = [topic for topic in message.topics if isinstance(topic, FaqEntry)]
-    if len(entries) < 2 or entries[0] is not message.topics[0] or message.match.in_scope < 0.25:
-        return False
-    doubtful = doubts.caution(entries[0]) or doubts.asks_something_else(message, entries[0])
-    if doubtful or not (message.is_english and message.is_question):
-        return False
-    texts = [entry.gist for entry in entries]
-    own, *others = reranker(turn.settings.understanding.reranker).logits(message.searched[:400], texts)
-    return bool(own > SECONDED and own - max(others) > SECONDED_LEAD)
 
 
 def _ask_back(turn: Turn, message: Message) -> Reply:

@@ -206,3 +206,25 @@ async def test_a_heading_that_occurs_twice_is_no_button(tmp_path, generator):
     conversation = conversation_with(assistant_of(write(tmp_path, pages), generator))
     reply = await conversation.say("Who signs the toaster's warranty?")
     assert reply.source == "unknown" and "Warranty" not in reply.buttons
+
+
+async def test_a_question_with_its_subject_swapped_is_not_answered(tmp_path):
+    faq = """question,answer
+Do you stock piano music?,We keep piano scores on the first floor.
+How do I tune a violin?,Start with the A string and turn the pegs gently.
+How long does a repair take?,Most instruments are ready in a week.
+Where can I try an instrument?,In the soundproof room at the back.
+"""
+    await play(
+        assistant_of(write(tmp_path, {"faq/faq.csv": faq})),
+        """
+        User: how do I store a violin?
+        Check: source=unknown
+        User: where can I insure an instrument?
+        Check: source=unknown
+        User: my violin is out of tune
+        Bot: A string
+        User: how long will it take to fix my flute?
+        Bot: in a week
+        """,
+    )

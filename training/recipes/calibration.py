@@ -1,4 +1,4 @@
-"""The calibrators for topics, passages and small talk, fitted on simulated bots.
+"""The calibrators for topics, FAQ entries, passages and small talk, fitted on simulated bots.
 
 Only training and validation splits are read.
 """
@@ -15,6 +15,7 @@ from sklearn.metrics import log_loss
 from sklearn.neural_network import MLPClassifier
 from tqdm import tqdm
 
+from bot import near_misses
 from bot.content import Passage
 from bot.passages import PassageIndex
 from models import weights
@@ -23,7 +24,7 @@ from models.encoder import STOCK_ENCODER, sentence_encoder
 from models.weights import Array
 from nlu.intents import TopicMatcher, terms
 from nlu.tokens import sentences, stems
-from training.recipes import chat_examples
+from training.recipes import chat_examples, faq_examples
 from training.recipes.answer_examples import SQUAD
 from training.recipes.sources import Sources
 
@@ -114,6 +115,23 @@ def _topic_cases(material: Material) -> Iterator[tuple[Array, int]]:
         yield evidence, OUT_OF_SCOPE if topic < 0 else RIGHT if found[0] == topic else CONFUSED
 
 
+def _entry_cases(material: Material, calibrator: Calibrator) -> Iterator[tuple[Array, int]]:
+    """`calibrator` is that of the topics, whose verdict is part of the evidence."""
+    chance = material.chance
+    written, businesses = list(faq_examples.written()), list(faq_examples.businesses(material.sources))
+    faqs = written * 8 + chance.sample(businesses, 100)
+    faqs += [faq_examples.of_intents(intents, chance) for intents in (material.clinc, material.banking) * 35]
+    for faq in tqdm(chance.sample(faqs, len(faqs)), "Simulating FAQs"):
+        entries, asked = faq_examples.simulated(faq, chance, 70)
+        asked += [(text, -1) for text in material.strangers(16) + chance.sample(material.chat, 4)]
+        texts, topics = zip(*((t, at) for at, e in enumerate(entries) for t in (*e.questions, e.gist)), strict=True)
+        matcher = TopicMatcher.fit([*map(terms, texts)], material.encode(texts), topics)
+        for (text, wanted), vector in zip(asked, material.encode([text for text, _ in asked]), strict=True):
+            if (match := matcher(text, vector, calibrator)).topics:
+                best = entries[match.topics[0]]
+                yield near_misses.evidence(match, text, best.questions, best.answer), int(wanted < 0)
+
+
 def _passage_cases(material: Material) -> Iterator[tuple[Array, int]]:
     chance = material.chance
     bots = []
@@ -183,6 +201,7 @@ def build(sources: Sources, out: Path) -> str:
         "passages": _fitted(passages, 4, 0.1),
         "small_talk": _fitted(small_talk, 32, 0.5),
     }
+    fitted["entries"] = _fitted(list(_entry_cases(material, fitted["topics"][0])), 12, 0.3)
     arrays = {f"{name}.{part}": a.astype(np.float32) for name, (c, _) in fitted.items() for part, a in c.layers.items()}
     weights.save(out, "calibration", arrays, encoder=STOCK_ENCODER)
     return "held-out log loss: " + ", ".join(f"{name} {loss:.3f}" for name, (_, loss) in fitted.items())
