@@ -54,7 +54,9 @@ def evidence(match: Match, text: str, questions: Sequence[str], answer: str) -> 
 
 
 def reweighed(match: Match, text: str, questions: Sequence[str], answer: str) -> Match:
-    """Changes the chance that the FAQ has an answer, and not which entry that would be."""
+    """What only the vectors took for an entry stays in scope, with less confidence, so the bot asks back."""
     inside, outside = stock_calibrator("entries")(evidence(match, text, questions, answer))
-    in_scope = inside / (inside + outside * _COST_OF_A_WRONG_ANSWER)
-    return match._replace(confidence=match.confidence / match.in_scope * in_scope, in_scope=in_scope)
+    answered = inside / (inside + outside * _COST_OF_A_WRONG_ANSWER)
+    return match._replace(
+        confidence=match.confidence / match.in_scope * answered, in_scope=max(answered, match.in_scope)
+    )
