@@ -13,11 +13,6 @@ class FaqEntry(BaseModel):
     answer: str
     file: str = ""
 
-    @property
-    def gist(self) -> str:
-        """The question with the start of its answer, for matching."""
-        return f"{self.questions[0]} {self.answer[:300]}"
-
 
 class Passage(BaseModel):
     file: str

@@ -47,11 +47,11 @@ def _topics(content: Content) -> list[Topic]:
     return [*content.skills, *content.faq]
 
 
-def _examples(topic: Topic) -> list[str]:
+def matched_examples(topic: Topic) -> list[str]:
     """A skill's name and an entry's answer say something about the topic too."""
     if isinstance(topic, Skill):
         return [*topic.examples, topic.label] if topic.examples else []
-    return [*topic.questions, topic.gist]
+    return [*topic.questions, f"{topic.questions[0]} {topic.answer[:300]}"]
 
 
 class Features(Protocol):
@@ -77,7 +77,7 @@ class Knowledge:
     @classmethod
     def fit(cls, content: Content, features: Features, fingerprint: str = "") -> Self:
         encode = features.vectors
-        examples = [(text, number) for number, topic in enumerate(_topics(content)) for text in _examples(topic)]
+        examples = [(text, number) for number, topic in enumerate(_topics(content)) for text in matched_examples(topic)]
         texts = [without_names(text, content.own_names) for text, _ in examples]
         indexes = Indexes(
             TopicMatcher.fit(features.terms(texts), encode(texts), [number for _, number in examples]),
@@ -138,7 +138,7 @@ class Knowledge:
 
     @functools.cached_property
     def speller(self) -> Speller:
-        examples = (text for topic in self.topics for text in _examples(topic))
+        examples = (text for topic in self.topics for text in matched_examples(topic))
         return Speller(itertools.chain(examples, (passage.titled(passage.text) for passage in self.content.passages)))
 
     @functools.cached_property

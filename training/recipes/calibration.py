@@ -17,6 +17,7 @@ from tqdm import tqdm
 
 from bot import near_misses
 from bot.content import Passage
+from bot.knowledge import matched_examples
 from bot.passages import PassageIndex
 from models import weights
 from models.calibration import Calibrator
@@ -124,7 +125,7 @@ def _entry_cases(material: Material, calibrator: Calibrator) -> Iterator[tuple[A
     for faq in tqdm(chance.sample(faqs, len(faqs)), "Simulating FAQs"):
         entries, asked = faq_examples.simulated(faq, chance, 70)
         asked += [(text, -1) for text in material.strangers(16) + chance.sample(material.chat, 4)]
-        texts, topics = zip(*((t, at) for at, e in enumerate(entries) for t in (*e.questions, e.gist)), strict=True)
+        texts, topics = zip(*((t, at) for at, e in enumerate(entries) for t in matched_examples(e)), strict=True)
         matcher = TopicMatcher.fit([*map(terms, texts)], material.encode(texts), topics)
         for (text, wanted), vector in zip(asked, material.encode([text for text, _ in asked]), strict=True):
             if (match := matcher(text, vector, calibrator)).topics:
