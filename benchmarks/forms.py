@@ -12,10 +12,10 @@ from statistics import mean, median
 from typing import Any
 
 from benchmarks.harness import Context, Server, timed
-from bot.assistant import Assistant
-from bot.conversation import Conversation
-from bot.settings import load_settings
-from bot.state import Run
+from bot.content.settings import load_settings
+from bot.dialogue.state import Run
+from bot.runtime.assistant import Assistant
+from bot.runtime.conversation import Conversation
 from chinwag.cli import STARTER
 from training.build import current_build
 

@@ -17,11 +17,11 @@ import transformers
 
 from benchmarks.documents import squad_bot
 from benchmarks.harness import Context, Server, timed, train
+from bot.answers.generators import LocalGenerator, Question
 from bot.builtin import small_talk
-from bot.content import Passage
-from bot.plans import Chat
-from bot.settings import GeneratorSettings
-from bot.writing.generators import LocalGenerator, Question
+from bot.content.material import Passage
+from bot.content.settings import GeneratorSettings
+from bot.dialogue.plans import Chat
 from models import weights
 from models.engine import Request
 from models.networks import lora

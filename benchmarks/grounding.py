@@ -1,7 +1,7 @@
 """The groundedness check against BEGIN's human labels."""
 
 from benchmarks.harness import Context
-from bot.writing.grounding import objection
+from bot.answers.grounding import objection
 from nlu.tokens import sentences
 
 

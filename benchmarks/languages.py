@@ -11,8 +11,8 @@ import httpx
 
 from benchmarks.harness import Context, Server, timed, write_table
 from benchmarks.topics import banking
-from bot.settings import GeneratorSettings
-from bot.translation import Translator
+from bot.content.settings import GeneratorSettings
+from bot.tools.translation import Translator
 from nlu.tokens import words
 
 # Model-written; each takes espeak-ng about five seconds.

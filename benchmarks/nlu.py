@@ -7,8 +7,8 @@ from pathlib import Path
 
 from benchmarks.harness import Context, timed, write_table
 from benchmarks.topics import banking
-from bot.assistant import Assistant
-from bot.settings import load_settings
+from bot.content.settings import load_settings
+from bot.runtime.assistant import Assistant
 from nlu.analysis import language_identifier
 from nlu.chart import ChartParser
 from nlu.grammar import Grammar

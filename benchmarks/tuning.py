@@ -5,8 +5,8 @@ import random
 
 from benchmarks.documents import found_share, squad_bot
 from benchmarks.harness import Context, Server, train
-from bot.settings import GeneratorSettings
-from bot.writing.generators import tuned
+from bot.answers.generators import tuned
+from bot.content.settings import GeneratorSettings
 from training import masking, seq2seq, tuning
 
 

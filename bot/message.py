@@ -4,12 +4,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from bot import acts, near_misses, small_talk
-from bot.content import FaqEntry
-from bot.knowledge import Knowledge, Topic, topic_label, topic_name, written_examples
-from bot.passages import Hit
-from bot.search_text import without_names
-from bot.skills import Skill
+from bot import near_misses, small_talk
+from bot.content.material import FaqEntry
+from bot.content.skills import Skill
+from bot.retrieval.knowledge import Knowledge, Topic, topic_label, topic_name, written_examples
+from bot.retrieval.passages import Hit
+from bot.retrieval.search_text import without_names
+from bot.understanding import acts
 from models.encoder import STOCK_ENCODER, sentence_encoder
 from models.weights import Array
 from nlu.analysis import Analysis, lazy, sense_tagger

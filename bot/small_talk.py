@@ -2,7 +2,7 @@
 
 import re
 
-from bot import acts
+from bot.understanding import acts
 from models.calibration import stock_calibrator
 from models.weights import Array
 from nlu.analysis import Analysis

@@ -14,7 +14,7 @@ from chinwag import learning, texts
 from models.errors import ChinwagError
 
 if TYPE_CHECKING:
-    from bot.assistant import Assistant
+    from bot.runtime.assistant import Assistant
 
 STARTER = Path(__file__).parent / "starter"
 Folder = Annotated[Path, typer.Argument(metavar="DIR", help="The bot's folder.")]
@@ -31,8 +31,8 @@ app.add_typer(learning.vectors, name="vectors")
 
 
 def _assistant(folder: Path) -> "Assistant":
-    from bot.assistant import Assistant, make_generator
-    from bot.settings import load_settings
+    from bot.content.settings import load_settings
+    from bot.runtime.assistant import Assistant, make_generator
     from training.build import current_build
 
     settings = load_settings(folder)
@@ -65,7 +65,7 @@ def train(
     minutes: Annotated[float, typer.Option(min=0.01, help="The time budget for the transformer.")] = 10,
 ) -> None:
     """Build the bot."""
-    from bot.settings import load_settings
+    from bot.content.settings import load_settings
     from training.build import build
 
     started, settings = time.monotonic(), load_settings(folder)
@@ -86,7 +86,7 @@ def serve(
     host: Annotated[str | None, typer.Option(help="127.0.0.1 unless the settings say otherwise.")] = None,
 ) -> None:
     """Build if the content has changed, then serve the chat page and the API."""
-    from bot.settings import load_settings
+    from bot.content.settings import load_settings
     from web import server
 
     settings = load_settings(folder).server
@@ -111,7 +111,7 @@ def check(
     min_accuracy: Annotated[float, typer.Option(min=0, max=1, help="Fail below this cross-validated accuracy.")] = 0,
 ) -> None:
     """Run the bot's conversation tests and score its topics."""
-    from bot.settings import load_settings
+    from bot.content.settings import load_settings
     from training import assessment, report
     from training.build import build, is_current
 

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 from models.errors import ChinwagError
 
 if TYPE_CHECKING:
-    from bot.assistant import Assistant
+    from bot.runtime.assistant import Assistant
 
 MAX_LINE = 20_000
 
@@ -27,7 +27,7 @@ def lines(prompt: str = "") -> Iterator[str]:
 
 
 def chat(assistant: "Assistant") -> None:
-    from bot.conversation import Conversation
+    from bot.runtime.conversation import Conversation
 
     try:
         assistant.load_models()

@@ -21,7 +21,7 @@ def transcribe(
     folder: Bot = Path(),
 ) -> None:
     """Write down what a recording says."""
-    from bot.settings import load_settings
+    from bot.content.settings import load_settings
     from models import speech
 
     speech.require_speech()
@@ -40,8 +40,8 @@ def translate(
     """Translate text, or draft a bot's content in another language."""
     import asyncio
 
-    from bot.settings import load_settings
-    from bot.translation import Translator
+    from bot.content.settings import load_settings
+    from bot.tools.translation import Translator
     from chinwag.terminal import lines
     from training import drafts
 
@@ -71,7 +71,7 @@ def summarize(
     import asyncio
     import tempfile
 
-    from bot.settings import load_settings
+    from bot.content.settings import load_settings
     from training.summarising import summaries_of
 
     with tempfile.TemporaryDirectory() as scratch:

@@ -3,8 +3,8 @@ import pytest
 pytest.register_assert_rewrite("tests.helpers", "benchmarks")
 
 from benchmarks.postgres import SEARCH_PATH, Cluster
-from bot.settings import GeneratorSettings
-from bot.writing.generators import LocalGenerator
+from bot.answers.generators import LocalGenerator
+from bot.content.settings import GeneratorSettings
 from tests.helpers import assistant_of, required, starter_copy
 
 

@@ -12,9 +12,9 @@ from pathlib import Path
 import pytest
 
 from benchmarks.harness import CHINWAG
-from bot.assistant import Assistant
-from bot.conversation import Conversation
-from bot.settings import load_settings
+from bot.content.settings import load_settings
+from bot.runtime.assistant import Assistant
+from bot.runtime.conversation import Conversation
 from chinwag.cli import STARTER
 from training.build import build
 from training.transcripts import first_failure, read_transcripts

@@ -8,9 +8,9 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from bot import payloads
-from bot.events import Refusal
-from bot.wording import fill
+from bot.content.wording import fill
+from bot.runtime.events import Refusal
+from bot.understanding import payloads
 from models.errors import ChinwagError
 from models.word_vectors import WordVectors
 from nlu.chart import ChartParser

@@ -11,11 +11,11 @@ from typing import NamedTuple
 import numpy as np
 from tqdm import tqdm
 
-from bot.actions import Outcome
-from bot.acts import plain
-from bot.assistant import Assistant
-from bot.conversation import Conversation
-from bot.knowledge import Knowledge, topic_name, written_examples
+from bot.retrieval.knowledge import Knowledge, topic_name, written_examples
+from bot.runtime.actions import Outcome
+from bot.runtime.assistant import Assistant
+from bot.runtime.conversation import Conversation
+from bot.understanding.acts import plain
 from models.errors import ChinwagError
 from models.naive_bayes import TextClassifier
 from models.text import read_text

@@ -10,9 +10,9 @@ from filelock import FileLock
 from pydantic import TypeAdapter
 
 from bot import builtin
-from bot.content import Exchange
-from bot.knowledge import BUILD, BUILD_FORMAT, Knowledge, build_path
-from bot.settings import Settings, load_settings
+from bot.content.material import Exchange
+from bot.content.settings import Settings, load_settings
+from bot.retrieval.knowledge import BUILD, BUILD_FORMAT, Knowledge, build_path
 from models import weights
 from models.errors import ChinwagError
 from nlu.analysis import language_identifier

@@ -4,8 +4,8 @@ import csv
 from pathlib import Path
 
 from bot import builtin
-from bot.content import Content
-from bot.translation import Translator
+from bot.content.material import Content
+from bot.tools.translation import Translator
 from models.errors import ChinwagError
 from training.languages import authored_texts, settle
 from training.readers.folder import FolderReader

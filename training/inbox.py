@@ -9,8 +9,8 @@ from pathlib import Path
 
 import numpy as np
 
-from bot.knowledge import Topic
-from bot.skills import Skill
+from bot.content.skills import Skill
+from bot.retrieval.knowledge import Topic
 from models.encoder import sentence_encoder
 from models.errors import ChinwagError
 from models.text import read_text

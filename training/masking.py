@@ -4,9 +4,9 @@ import re
 from collections.abc import Iterator
 from datetime import UTC, datetime
 
-from bot.acts import literal_act
-from bot.content import Exchange
-from bot.prompts import HISTORY_TURNS
+from bot.content.material import Exchange
+from bot.content.prompts import HISTORY_TURNS
+from bot.understanding.acts import literal_act
 from nlu.analysis import Analysis
 from nlu.tokens import FUNCTION_WORDS
 from training.readers.dialogues import Dialogue

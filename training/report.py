@@ -4,7 +4,7 @@ from html import escape
 from pathlib import Path
 from statistics import mean
 
-from bot.knowledge import build_path
+from bot.retrieval.knowledge import build_path
 from training.assessment import Assessment
 from training.page import page
 

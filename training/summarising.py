@@ -5,11 +5,11 @@ from typing import Any
 
 from pydantic import ValidationError
 
-from bot import briefing
-from bot.assistant import make_generator
-from bot.events import STORED_EVENT
-from bot.settings import Settings
-from bot.writing.summaries import summarise
+from bot.answers.summaries import summarise
+from bot.content.settings import Settings
+from bot.runtime.assistant import make_generator
+from bot.runtime.events import STORED_EVENT
+from bot.tools import briefing
 from models.errors import ChinwagError
 from models.text import read_text
 from training.readers import dialogues, documents

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
-from bot.knowledge import BUILD_FORMAT, build_path
+from bot.retrieval.knowledge import BUILD_FORMAT, build_path
 from models import weights
 from models.encoder import sentence_encoder
 from models.errors import ChinwagError

@@ -6,9 +6,9 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 
-from bot.actions import Outcome
-from bot.conversation import Conversation
-from bot.state import Reply
+from bot.dialogue.state import Reply
+from bot.runtime.actions import Outcome
+from bot.runtime.conversation import Conversation
 from models.errors import ChinwagError
 
 _LINE = re.compile(r"(?i)\s*(user|bot|not|check|now|action)\s*:\s*(.*)")

@@ -13,9 +13,9 @@ import sentencepiece
 import torch
 from safetensors.torch import save_file
 
-from bot.content import Exchange
-from bot.prompts import chat_prompt
-from bot.writing.generators import model_and_adapters, tuned
+from bot.answers.generators import model_and_adapters, tuned
+from bot.content.material import Exchange
+from bot.content.prompts import chat_prompt
 from models.encoder import sentence_encoder
 from models.errors import ChinwagError
 from models.hub import model_file

@@ -8,12 +8,12 @@ from fastapi import APIRouter, Request, Response, WebSocket
 from fastapi.responses import JSONResponse
 from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
 
-from bot.assistant import UNDERSTANDING
-from bot.events import Refusal
-from bot.knowledge import topic_label
-from bot.service import conversation_id
-from bot.store import records
-from bot.wording import Wording
+from bot.content.wording import Wording
+from bot.retrieval.knowledge import topic_label
+from bot.runtime.assistant import UNDERSTANDING
+from bot.runtime.events import Refusal
+from bot.runtime.service import conversation_id
+from bot.runtime.store import records
 from models.ngram import split
 from web import protocol
 from web.guard import is_loopback

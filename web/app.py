@@ -14,8 +14,8 @@ from fastapi.responses import FileResponse, JSONResponse
 from fastapi.staticfiles import StaticFiles
 from starlette.requests import ClientDisconnect
 
-from bot.events import Refusal
-from bot.service import Service
+from bot.runtime.events import Refusal
+from bot.runtime.service import Service
 from models import runtime
 from models.errors import ChinwagError
 from web import api, learning, operator, rasa, speech, studio, texts

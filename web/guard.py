@@ -7,9 +7,9 @@ from starlette.datastructures import Headers
 from starlette.responses import JSONResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from bot import metrics
-from bot.events import Refusal
-from bot.settings import ServerSettings
+from bot.content.settings import ServerSettings
+from bot.runtime import metrics
+from bot.runtime.events import Refusal
 from web.protocol import Error
 
 _STATUS = {

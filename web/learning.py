@@ -10,9 +10,9 @@ from typing import Literal
 from fastapi import APIRouter, Depends, Request, Response
 from pydantic import BaseModel
 
-from bot.content import Content
-from bot.events import Refusal
-from bot.store import review
+from bot.content.material import Content
+from bot.runtime.events import Refusal
+from bot.runtime.store import review
 from models import runtime
 from web.requests import require_staff, service_of
 

@@ -8,8 +8,8 @@ from contextlib import contextmanager
 
 from starlette.requests import HTTPConnection
 
-from bot.events import Refusal
-from bot.service import Service
+from bot.runtime.events import Refusal
+from bot.runtime.service import Service
 
 _REMEMBERED = 100_000
 

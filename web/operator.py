@@ -4,8 +4,8 @@ from typing import Any
 
 from fastapi import APIRouter, Depends, Request
 
-from bot.events import OperatorEvent, Refusal
-from bot.store import records
+from bot.runtime.events import OperatorEvent, Refusal
+from bot.runtime.store import records
 from web.protocol import TextRequest
 from web.requests import body, require_staff, service_of
 

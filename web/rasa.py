@@ -7,10 +7,10 @@ from typing import Any
 from fastapi import APIRouter, Depends, Request
 from pydantic import BaseModel
 
-from bot.assistant import UNDERSTANDING, Assistant
-from bot.knowledge import topic_name
-from bot.service import conversation_id
-from bot.store import turns
+from bot.retrieval.knowledge import topic_name
+from bot.runtime.assistant import UNDERSTANDING, Assistant
+from bot.runtime.service import conversation_id
+from bot.runtime.store import turns
 from web.protocol import Id, Text, TextRequest
 from web.requests import body, require_api_key, service_of
 

@@ -7,12 +7,12 @@ from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 
-from bot import metrics
-from bot.assistant import Assistant, make_generator
-from bot.knowledge import Knowledge, build_path
-from bot.service import Service
-from bot.settings import load_settings
-from bot.writing.generators import tuned
+from bot.answers.generators import tuned
+from bot.content.settings import load_settings
+from bot.retrieval.knowledge import Knowledge, build_path
+from bot.runtime import metrics
+from bot.runtime.assistant import Assistant, make_generator
+from bot.runtime.service import Service
 from models import runtime
 from models.errors import ChinwagError
 from training.build import is_current

@@ -11,8 +11,8 @@ from datetime import UTC, datetime
 
 import uvicorn
 
-from bot.assistant import Assistant
-from bot.service import Service
+from bot.runtime.assistant import Assistant
+from bot.runtime.service import Service
 from models.errors import ChinwagError
 from models.speech import require_speech
 from web.app import create_app

@@ -7,11 +7,11 @@ from contextlib import suppress
 from pydantic import BaseModel
 from starlette.websockets import WebSocket, WebSocketDisconnect
 
-from bot import metrics
-from bot.events import Refusal, unknown_conversation
-from bot.feed import Listener
-from bot.service import Service, conversation_id
-from bot.store import records, turns
+from bot.runtime import metrics
+from bot.runtime.events import Refusal, unknown_conversation
+from bot.runtime.feed import Listener
+from bot.runtime.service import Service, conversation_id
+from bot.runtime.store import records, turns
 from web.guard import error_of
 from web.limits import Limits, client_of
 from web.protocol import Cancel, ClientFrame, Feedback, Hello, Say, Welcome, read_frame

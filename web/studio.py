@@ -9,12 +9,12 @@ from typing import Annotated, Any, Literal
 from fastapi import APIRouter, Depends, Request, Response
 from pydantic import BaseModel, Field
 
-from bot.events import Refusal
-from bot.explain import explain
-from bot.knowledge import topic_name
-from bot.service import Service
-from bot.state import State
-from bot.store import records, review
+from bot.dialogue.state import State
+from bot.retrieval.knowledge import topic_name
+from bot.runtime.events import Refusal
+from bot.runtime.explain import explain
+from bot.runtime.service import Service
+from bot.runtime.store import records, review
 from models.errors import ChinwagError
 from training import inbox
 from web.protocol import Id, Text, TextRequest

@@ -5,9 +5,9 @@ from typing import Annotated, Any
 from fastapi import APIRouter, Depends, Request
 from pydantic import Field
 
-from bot.content import Passage
-from bot.events import Refusal
-from bot.writing.summaries import summarise
+from bot.answers.summaries import summarise
+from bot.content.material import Passage
+from bot.runtime.events import Refusal
 from models.errors import ChinwagError
 from web.protocol import TextRequest
 from web.requests import body, require_staff, service_of

@@ -1,13 +1,13 @@
 """Decides what answers a message. It reads evidence and changes the turn's copy of the state, and nothing else."""
 
-from bot import acts, memory
-from bot.forms import choices
-from bot.knowledge import Topic
-from bot.plans import Plan
+from bot.content.prompts import HISTORY_TURNS
+from bot.dialogue import memory
+from bot.dialogue.plans import Plan
+from bot.dialogue.state import Reply
 from bot.policy import built_ins, handoff, in_form, material
 from bot.policy.turn import Turn
-from bot.prompts import HISTORY_TURNS
-from bot.state import Reply
+from bot.retrieval.knowledge import Topic
+from bot.understanding import acts, choices
 from nlu.tokens import words
 
 _AROUND_A_POSITION = set(words("the one option number question please thanks yes ok i mean meant it is it's that"))

@@ -4,14 +4,16 @@ import re
 
 from babel import Locale
 
-from bot import acts, builtin, followups, memory
-from bot.forms.flow import REPAIRS
+from bot import builtin, followups
+from bot.content.wording import Wording
+from bot.dialogue import memory
+from bot.dialogue.forms import REPAIRS
+from bot.dialogue.plans import Plan
+from bot.dialogue.state import Reply
 from bot.message import Message
-from bot.plans import Plan
 from bot.policy import handoff
 from bot.policy.turn import Turn
-from bot.state import Reply
-from bot.wording import Wording
+from bot.understanding import acts
 from models.encoder import STOCK_ENCODER
 from nlu.tokens import words
 

@@ -2,11 +2,11 @@
 
 import re
 
-from bot.content import FaqEntry
-from bot.knowledge import Topic, written_examples
+from bot.content.material import FaqEntry
+from bot.content.skills import Skill
 from bot.message import FEW_EXAMPLES, Message
-from bot.search_text import without_names
-from bot.skills import Skill
+from bot.retrieval.knowledge import Topic, written_examples
+from bot.retrieval.search_text import without_names
 from nlu.tokens import stems
 
 _VERDICT = re.compile(r"(?i)(?:yes|no)[,.!]")

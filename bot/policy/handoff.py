@@ -2,11 +2,11 @@
 
 import re
 
-from bot.forms.flow import MISSES_BEFORE_WAY_OUT
+from bot.answers.manners import is_abusive
+from bot.dialogue.forms import MISSES_BEFORE_WAY_OUT
+from bot.dialogue.state import Reply
 from bot.message import Message
 from bot.policy.turn import Turn
-from bot.state import Reply
-from bot.writing.manners import is_abusive
 
 _HEATED = re.compile(
     r"(?i)!!|\b(?:angry|furious|useless|ridiculous|unacceptable|fed up|terrible service|worst|waste of)\b"

@@ -2,13 +2,14 @@
 
 import re
 
-from bot import acts, memory
-from bot.forms.assign import Reading
-from bot.forms.flow import REPAIRS
-from bot.plans import Plan
+from bot.content.skills import Skill
+from bot.dialogue import memory
+from bot.dialogue.forms import REPAIRS
+from bot.dialogue.plans import Plan
 from bot.policy import material
 from bot.policy.turn import Turn
-from bot.skills import Skill
+from bot.understanding import acts
+from bot.understanding.assign import Reading
 from nlu.tokens import words
 
 _PROPOSAL = re.compile(

@@ -3,15 +3,15 @@
 import re
 
 from bot import followups
-from bot.content import FaqEntry
-from bot.forms import assign
+from bot.answers.manners import is_abusive
+from bot.content.material import FaqEntry
+from bot.content.skills import Skill
+from bot.dialogue.plans import Answer, Chat, Plan
+from bot.dialogue.state import Reply, Run
 from bot.message import Message
-from bot.plans import Answer, Chat, Plan
 from bot.policy import built_ins, doubts, summaries
 from bot.policy.turn import Turn
-from bot.skills import Skill
-from bot.state import Reply, Run
-from bot.writing.manners import is_abusive
+from bot.understanding import assign
 
 SURE = 0.85  # a topic this likely needs no second opinion
 # Of the chance that the documents are about a message: enough to try a rewording, and to answer from them.

@@ -3,9 +3,9 @@
 import re
 from pathlib import PurePosixPath
 
-from bot.content import Passage
+from bot.content.material import Passage
+from bot.dialogue.plans import Summarise
 from bot.message import Message
-from bot.plans import Summarise
 from bot.policy.turn import Turn
 from nlu.tokens import stems
 

@@ -1,13 +1,13 @@
 """What the parts of the policy share while deciding one turn."""
 
-from bot.forms.flow import Forms
-from bot.knowledge import Topic, topic_label, topic_name
+from bot.content.settings import Settings
+from bot.content.skills import Skill
+from bot.content.wording import Wording
+from bot.dialogue.forms import Forms
+from bot.dialogue.plans import Plan
+from bot.dialogue.state import Reply, State
 from bot.message import Message
-from bot.plans import Plan
-from bot.settings import Settings
-from bot.skills import Skill
-from bot.state import Reply, State
-from bot.wording import Wording
+from bot.retrieval.knowledge import Topic, topic_label, topic_name
 
 
 class Turn:

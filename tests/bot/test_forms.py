@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from bot.state import State
+from bot.dialogue.state import State
 from tests.helpers import NOW, assistant_of, conversation_with, play, transcripts_in
 from training.transcripts import first_failure
 

@@ -4,8 +4,8 @@ import shutil
 
 import pytest
 
-from bot.settings import GeneratorSettings
-from bot.translation import Translator, is_faithful
+from bot.content.settings import GeneratorSettings
+from bot.tools.translation import Translator, is_faithful
 from models.errors import ChinwagError
 from tests.helpers import FAQ, assistant_of, conversation_with, local_site, play, run_command, write
 

@@ -1,7 +1,7 @@
 import pytest
 
 from bot import builtin
-from bot.skills import PLACEHOLDER
+from bot.content.skills import PLACEHOLDER
 from chinwag.cli import STARTER
 from tests.helpers import FAQ, assistant_of, conversation_with, play, transcripts_in, write
 from training.transcripts import first_failure

@@ -8,11 +8,11 @@ from contextlib import AsyncExitStack
 
 import pytest
 
-from bot import feed
-from bot.events import Refusal, UserEvent
-from bot.service import Service, conversation_id
-from bot.store import records, schema, turns
-from bot.store.database import Database
+from bot.runtime import feed
+from bot.runtime.events import Refusal, UserEvent
+from bot.runtime.service import Service, conversation_id
+from bot.runtime.store import records, schema, turns
+from bot.runtime.store.database import Database
 from models.errors import ChinwagError
 from tests.helpers import FAQ, assistant_of, local_site, write
 

@@ -1,8 +1,8 @@
 import json
 
-from bot.content import Passage
-from bot.writing import grounding
-from bot.writing.summaries import summarise
+from bot.answers import grounding
+from bot.answers.summaries import summarise
+from bot.content.material import Passage
 from nlu.tokens import sentences
 from tests.helpers import assistant_of, conversation_with, run_command, write
 

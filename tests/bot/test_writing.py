@@ -3,13 +3,13 @@ import threading
 
 import pytest
 
-from bot.plans import Chat
-from bot.settings import GeneratorSettings
-from bot.writing.fallback import ngram_reply
-from bot.writing.generators import LocalGenerator
-from bot.writing.grounding import objection
-from bot.writing.manners import chat_objection
-from bot.writing.remote import RemoteGenerator
+from bot.answers.fallback import ngram_reply
+from bot.answers.generators import LocalGenerator
+from bot.answers.grounding import objection
+from bot.answers.manners import chat_objection
+from bot.answers.remote import RemoteGenerator
+from bot.content.settings import GeneratorSettings
+from bot.dialogue.plans import Chat
 from models.engine import Request
 from models.vocabulary import END
 from tests.helpers import assistant_of, conversation_with, local_site, write

@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from benchmarks.harness import free_port
-from bot.settings import Settings, load_settings
+from bot.content.settings import Settings, load_settings
 from models.errors import ChinwagError
 from tests.helpers import FAQ, run_command, write
 

@@ -7,7 +7,7 @@ import tomllib
 import numpy as np
 import pytest
 
-from bot.skills import Skill
+from bot.content.skills import Skill
 from models.errors import ChinwagError
 from models.word_vectors import WordVectors
 from tests.helpers import required, run_command

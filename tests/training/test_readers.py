@@ -7,7 +7,7 @@ import openpyxl
 import pytest
 from PIL import Image
 
-from bot.settings import load_settings
+from bot.content.settings import load_settings
 from models.errors import ChinwagError
 from tests.helpers import FAQ, write
 from training.build import build, current_build

@@ -5,8 +5,8 @@ import re
 
 import pytest
 
-from bot.settings import GeneratorSettings
-from bot.writing.generators import LocalGenerator, tuned
+from bot.answers.generators import LocalGenerator, tuned
+from bot.content.settings import GeneratorSettings
 from models.errors import ChinwagError
 from tests.helpers import assistant_of, conversation_with, local_site, play, write
 from training import masking, seq2seq, tuning

@@ -1,4 +1,4 @@
-from bot.service import conversation_id
+from bot.runtime.service import conversation_id
 
 STAFF = {"authorization": "Bearer sesame"}
 

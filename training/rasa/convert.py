@@ -7,8 +7,8 @@ from pathlib import Path
 
 import tomli_w
 
-from bot.rasa import rendered, variation
-from bot.skills import PLACEHOLDER, RASA
+from bot.content.skills import PLACEHOLDER, RASA
+from bot.rasa.bridge import rendered, variation
 from models.errors import ChinwagError
 from training.rasa.project import Json, Project, listed
 from training.rasa.slots import convert_slot

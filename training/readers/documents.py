@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from bot.content import Passage
+from bot.content.material import Passage
 from models.errors import ChinwagError
 from models.text import read_text
 from nlu.tokens import sentences

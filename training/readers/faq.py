@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
-from bot.content import FaqEntry
+from bot.content.material import FaqEntry
 from models.errors import ChinwagError
 from models.text import read_text
 from training.readers.tables import read_table

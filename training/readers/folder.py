@@ -9,12 +9,12 @@ from pydantic import RootModel
 from tqdm import tqdm
 
 from bot import builtin
-from bot.actions import Actions
-from bot.content import Content, Exchange
-from bot.forms import rules
-from bot.search_text import owners_names
-from bot.settings import read_toml, suggestion, validated
-from bot.skills import RASA, Skill
+from bot.content.material import Content, Exchange
+from bot.content.settings import read_toml, suggestion, validated
+from bot.content.skills import RASA, Skill
+from bot.dialogue import slot_rules
+from bot.retrieval.search_text import owners_names
+from bot.runtime.actions import Actions
 from models.errors import ChinwagError
 from models.text import read_text
 from nlu.grammar import Grammar
@@ -167,10 +167,10 @@ def _skill(path: Path) -> Skill:
     for name, slot in skill.slots.items():
         for key in ("min", "max", "default"):
             written = getattr(slot, key)
-            if written is not None and key != "default" and slot.type not in rules.ORDERED:
+            if written is not None and key != "default" and slot.type not in slot_rules.ORDERED:
                 raise ChinwagError(f"{path}: slots.{name}.{key}: a {slot.type} slot has no range. Remove it.")
             if written is not None and (
-                rules.read_written(slot, written, datetime.now(UTC)) is None
+                slot_rules.read_written(slot, written, datetime.now(UTC)) is None
                 or (slot.choices and written not in slot.choices)
             ):
                 raise ChinwagError(

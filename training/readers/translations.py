@@ -4,7 +4,7 @@ from pathlib import Path
 
 from babel import localedata
 
-from bot.skills import PLACEHOLDER
+from bot.content.skills import PLACEHOLDER
 from models.errors import ChinwagError
 from training.readers.tables import read_table
 

@@ -5,8 +5,8 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from bot.prompts import answer_prompt
-from bot.writing.shorten import shorten
+from bot.answers.shorten import shorten
+from bot.content.prompts import answer_prompt
 from nlu.tokens import content_words, sentences, words
 from training.recipes.sources import Sources
 from training.recipes.written_answers import answer_example, as_typed

@@ -16,9 +16,9 @@ from sklearn.neural_network import MLPClassifier
 from tqdm import tqdm
 
 from bot import near_misses
-from bot.content import Passage
-from bot.knowledge import matched_examples
-from bot.passages import PassageIndex
+from bot.content.material import Passage
+from bot.retrieval.knowledge import matched_examples
+from bot.retrieval.passages import PassageIndex
 from models import weights
 from models.calibration import Calibrator
 from models.encoder import STOCK_ENCODER, sentence_encoder

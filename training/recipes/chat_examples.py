@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 
 from bot.builtin import SMALL_TALK
-from bot.prompts import chat_prompt
+from bot.content.prompts import chat_prompt
 from nlu.tokens import sentences
 from training.recipes.sources import Sources
 from training.seq2seq import Example

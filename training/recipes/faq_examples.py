@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from bot.content import FaqEntry
+from bot.content.material import FaqEntry
 from training.recipes.sources import Sources
 
 WRITTEN = Path(__file__).with_name("faqs.toml")

@@ -12,9 +12,10 @@ import torch
 from sklearn.linear_model import Ridge
 from torch import Tensor, nn
 
-from bot import acts, builtin
-from bot.settings import GeneratorSettings
-from bot.translation import Translator
+from bot import builtin
+from bot.content.settings import GeneratorSettings
+from bot.tools.translation import Translator
+from bot.understanding import acts
 from models import weights
 from models.encoder import MULTILINGUAL_ENCODER, STOCK_ENCODER, PieceTokenizer, SentenceEncoder, sentence_encoder
 from models.networks.bert import Bert

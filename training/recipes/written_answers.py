@@ -5,7 +5,7 @@ import tomllib
 from collections.abc import Iterator
 from pathlib import Path
 
-from bot.prompts import NO_ANSWER, SEPARATOR, answer_prompt
+from bot.content.prompts import NO_ANSWER, SEPARATOR, answer_prompt
 from training.seq2seq import Example
 
 

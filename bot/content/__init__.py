@@ -1,0 +1,1 @@
+"""What a bot is: its settings, skills, entries, documents and wording."""

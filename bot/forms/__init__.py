@@ -1,1 +1,0 @@
-"""Skills with slots: reading values from a message, checking them, and steering the form."""

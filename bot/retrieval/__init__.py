@@ -1,0 +1,1 @@
+"""Finds what could answer a question, and judges whether it does."""

@@ -1,0 +1,179 @@
+"""A built bot: its content with the indexes over it, and the one file that holds them."""
+
+import dataclasses
+import functools
+import itertools
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Protocol, Self, get_type_hints
+
+from bot import builtin
+from bot.content.material import Content, FaqEntry
+from bot.content.skills import Skill
+from bot.retrieval.passages import PassageIndex
+from bot.retrieval.search_text import Speller, without_names
+from bot.understanding.acts import ActIndex, plain
+from models import weights
+from models.ngram import NgramModel
+from models.weights import Array
+from nlu.chart import ChartParser
+from nlu.grammar import Grammar
+from nlu.intents import TopicMatcher
+
+BUILD_FORMAT = 4  # part of a build's fingerprint, so a new format rebuilds by itself
+BUILD = f"build of format {BUILD_FORMAT}"
+Topic = Skill | FaqEntry
+
+
+def build_path(folder: Path) -> Path:
+    return folder / ".chinwag" / "build.safetensors"
+
+
+def topic_name(topic: Topic) -> str:
+    return topic.name if isinstance(topic, Skill) else topic.questions[0]
+
+
+def topic_label(topic: Topic) -> str:
+    return topic.label if isinstance(topic, Skill) else topic.questions[0]
+
+
+def written_examples(topic: Topic) -> list[str]:
+    return topic.examples if isinstance(topic, Skill) else topic.questions
+
+
+def _topics(content: Content) -> list[Topic]:
+    return [*content.skills, *content.faq]
+
+
+def matched_examples(topic: Topic) -> list[str]:
+    """A skill's name and an entry's answer say something about the topic too."""
+    if isinstance(topic, Skill):
+        return [*topic.examples, topic.label] if topic.examples else []
+    return [*topic.questions, f"{topic.questions[0]} {topic.answer[:300]}"]
+
+
+class Features(Protocol):
+    def vectors(self, texts: Sequence[str]) -> Array: ...
+
+    def terms(self, texts: Sequence[str]) -> list[Array]: ...
+
+
+@dataclass(frozen=True)
+class Indexes:
+    topics: TopicMatcher
+    passages: PassageIndex
+    acts: ActIndex
+    prompts: Array  # vectors of the bot's own exchanges, then of the built-in small talk
+
+
+@dataclass(frozen=True)
+class Knowledge:
+    content: Content
+    indexes: Indexes
+    fingerprint: str
+
+    @classmethod
+    def fit(cls, content: Content, features: Features, fingerprint: str = "") -> Self:
+        encode = features.vectors
+        examples = [(text, number) for number, topic in enumerate(_topics(content)) for text in matched_examples(topic)]
+        texts = [without_names(text, content.own_names) for text, _ in examples]
+        indexes = Indexes(
+            TopicMatcher.fit(features.terms(texts), encode(texts), [number for _, number in examples]),
+            PassageIndex.fit(content.passages, encode),
+            ActIndex.fit(encode),
+            encode(
+                [*(exchange.message for exchange in content.exchanges), *(said for said, _ in builtin.small_talk())]
+            ),
+        )
+        return cls(content, indexes, fingerprint)
+
+    def save(self, path: Path) -> None:
+        arrays = dict(_flattened(self.indexes)) | {
+            "content": weights.pack(self.content.model_dump_json().encode(), level=1)
+        }
+        weights.save(path, BUILD, arrays, fingerprint=self.fingerprint)
+
+    @classmethod
+    def load(cls, path: Path) -> Self:
+        arrays, details = weights.load(path, BUILD)
+        content = Content.model_validate_json(weights.unpack(arrays["content"]))
+        return cls(content, _rebuilt(Indexes, arrays), details["fingerprint"])
+
+    @functools.cached_property
+    def topics(self) -> list[Topic]:
+        return _topics(self.content)
+
+    @functools.cached_property
+    def skills(self) -> dict[str, Skill]:
+        return {skill.name: skill for skill in self.content.skills}
+
+    @functools.cached_property
+    def starters(self) -> list[Topic]:
+        """A few topics to show someone who does not know what to ask."""
+        forms = [skill for skill in self.content.skills if skill.examples and skill.slots]
+        topics: list[Topic] = [*forms[:1], *self.content.faq[:3]]
+        return topics[:3]
+
+    @functools.cached_property
+    def subheadings(self) -> set[str]:
+        """Those that name one section only, and so can stand for it on a button."""
+        openings = [self.content.passages[at] for at in self.indexes.passages.sections]
+        counts = Counter(passage.heading for passage in openings)
+        return {p.heading for p in openings if p.heading != p.title and counts[p.heading] == 1}
+
+    @functools.cached_property
+    def by_name(self) -> dict[str, Topic]:
+        return {topic_name(topic): topic for topic in self.topics}
+
+    @functools.cached_property
+    def by_example(self) -> dict[str, int]:
+        """The author's own examples always match."""
+        return {
+            plain(text): number
+            for number, topic in reversed(list(enumerate(self.topics)))
+            for text in written_examples(topic)
+        }
+
+    @functools.cached_property
+    def speller(self) -> Speller:
+        examples = (text for topic in self.topics for text in matched_examples(topic))
+        return Speller(itertools.chain(examples, (passage.titled(passage.text) for passage in self.content.passages)))
+
+    @functools.cached_property
+    def parsers(self) -> dict[str, ChartParser]:
+        return {
+            name: ChartParser(Grammar.read(source, name, fold_case=True))
+            for name, source in self.content.grammars.items()
+        }
+
+    @functools.cached_property
+    def replies(self) -> list[str]:
+        """The reply to each row of `indexes.prompts`."""
+        return [*(exchange.reply for exchange in self.content.exchanges), *(reply for _, reply in builtin.small_talk())]
+
+    @functools.cached_property
+    def reply_model(self) -> NgramModel:
+        return NgramModel.of_texts(self.replies[-5000:])
+
+    @functools.cached_property
+    def typing_model(self) -> NgramModel:
+        """For suggestions as a user types. Dialogues stay out: they hold other customers' words."""
+        return NgramModel.of_texts(
+            [text.lower() for topic in self.topics for text in written_examples(topic)][:20_000], 3
+        )
+
+
+def _flattened(value: Any, prefix: str = "") -> Iterator[tuple[str, Array]]:
+    if dataclasses.is_dataclass(value):
+        for part in dataclasses.fields(value):
+            yield from _flattened(getattr(value, part.name), f"{prefix}/{part.name}")
+    else:
+        yield prefix, value
+
+
+def _rebuilt(kind: Any, arrays: dict[str, Array], prefix: str = "") -> Any:
+    if prefix in arrays:
+        return arrays[prefix]
+    return kind(**{name: _rebuilt(part, arrays, f"{prefix}/{name}") for name, part in get_type_hints(kind).items()})

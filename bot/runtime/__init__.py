@@ -1,0 +1,1 @@
+"""Runs a bot: the service, the store, actions and metrics."""

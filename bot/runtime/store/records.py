@@ -1,0 +1,92 @@
+"""Reading and looking after stored conversations."""
+
+import json
+from collections.abc import Sequence
+from typing import Any
+
+from bot.dialogue.state import State
+from bot.runtime.events import STORED_EVENT, Event, OperatorEvent, Refusal, unknown_conversation
+from bot.runtime.store import turns
+from bot.runtime.store.database import Connection
+
+PAGE = 200
+
+
+def newest(sql: Connection, conversations: Sequence[str]) -> dict[str, int]:
+    marks = ", ".join("?" * len(conversations))
+    return dict(sql(f"SELECT id, seq FROM conversations WHERE id IN ({marks})", *conversations))
+
+
+def events_after(sql: Connection, conversation: str, seq: int) -> list[Event]:
+    """At most a page."""
+    rows = sql(
+        "SELECT body FROM events WHERE conversation = ? AND seq > ? ORDER BY seq LIMIT ?", conversation, seq, PAGE
+    )
+    if not rows and not newest(sql, [conversation]):
+        raise unknown_conversation()
+    return [STORED_EVENT.validate_json(body) for (body,) in rows]
+
+
+def export(sql: Connection, conversation: str) -> dict[str, Any]:
+    state = State.model_validate_json(turns.lock(sql, conversation)[1])
+    rows = sql(
+        "SELECT body, at, helpful FROM events LEFT JOIN feedback USING (conversation, seq) WHERE conversation = ? ORDER BY seq",
+        conversation,
+    )
+    events = [
+        json.loads(body) | {"at": at} | ({} if helpful is None else {"helpful": bool(helpful)})
+        for body, at, helpful in rows
+    ]
+    return {"format": 1, "memory": state.memory, "events": events}
+
+
+def delete(sql: Connection, conversation: str) -> None:
+    turns.lock(sql, conversation)
+    sql("DELETE FROM conversations WHERE id = ?", conversation)
+    sql.notify(conversation)
+
+
+def expire(sql: Connection, days: float) -> int:
+    """Deletes some of the conversations that have been quiet for that long. Returns how many."""
+    old = "SELECT id FROM conversations WHERE updated < {now} - ? AND id NOT IN (SELECT conversation FROM unanswered) ORDER BY id LIMIT 500 {lock}"
+    return len(sql(f"DELETE FROM conversations WHERE id IN ({old}) RETURNING id", days * 86400))
+
+
+def rate(sql: Connection, conversation: str, seq: int, helpful: bool) -> None:
+    if not 0 < seq <= turns.lock(sql, conversation)[0]:
+        raise Refusal("bad_request", f"The conversation has no event {seq}.")
+    for (message_id,) in sql("SELECT message_id FROM events WHERE conversation = ? AND seq = ?", conversation, seq):
+        if message_id and not helpful:
+            turns.add_to_inbox(sql, conversation, message_id)
+    sql(
+        "INSERT INTO feedback VALUES (?, ?, ?) ON CONFLICT (conversation, seq) DO UPDATE SET helpful = excluded.helpful",
+        conversation,
+        seq,
+        int(helpful),
+    )
+
+
+def handoff_queue(sql: Connection) -> list[tuple[str, float, int]]:
+    """Each waiting conversation, since when it has waited, and its newest seq."""
+    rows = sql(
+        "SELECT id, handed_off, seq FROM conversations WHERE handed_off IS NOT NULL ORDER BY handed_off LIMIT ?", PAGE
+    )
+    return [(conversation, since, seq) for conversation, since, seq in rows]
+
+
+def latest(sql: Connection, conversation: str) -> tuple[State, list[Event]]:
+    """The state, and the last page of events."""
+    seq, state, _ = turns.lock(sql, conversation)
+    return State.model_validate_json(state), events_after(sql, conversation, max(0, seq - PAGE))
+
+
+def operator_says(sql: Connection, conversation: str, text: str) -> OperatorEvent:
+    seq, state, _ = turns.lock(sql, conversation)
+    if not State.model_validate_json(state).with_person:
+        raise Refusal("not_handed_off", "This conversation is with the bot, not waiting for a person.")
+    return turns.append(sql, conversation, seq + 1, OperatorEvent(text=text), None)
+
+
+def hand_back(sql: Connection, conversation: str) -> None:
+    state = State.model_validate_json(turns.lock(sql, conversation)[1])
+    turns.save_state(sql, conversation, state.model_copy(update={"with_person": False}))

@@ -1,0 +1,1 @@
+"""Reads a message: its acts, its values and the questions in it."""

@@ -1,0 +1,80 @@
+"""Finds a slot's choices in a message: by name, synonym, typo or position."""
+
+import re
+from collections.abc import Iterator, Sequence
+
+from rapidfuzz.distance import OSA
+
+from bot.content.skills import Slot
+from nlu.analysis import Analysis, sense_tagger
+from nlu.tokens import FUNCTION_WORDS, Span, stem, stems, words
+
+_ORDINALS = "first|1st second|2nd third|3rd fourth|4th fifth|5th sixth|6th".split()
+_WORD = re.compile(r"[^\W_]+")
+
+
+def word_spans(text: str) -> list[Span]:
+    return [Span(*match.span(), match[0].casefold()) for match in _WORD.finditer(text)]
+
+
+def named(slot: Slot, analysis: Analysis) -> list[tuple[int, int, str]]:
+    """Start, end and choice. A longer name wins over one inside it."""
+    said = word_spans(analysis.text)
+
+    def fits(word: Span, wanted: str) -> bool:
+        if word.text == wanted or (len(wanted) > 3 and stem(word.text) == stem(wanted)):
+            return True
+        slack = 0 if len(wanted) < 4 or not wanted.isalpha() else 1 if len(wanted) < 8 else 2
+        return OSA.distance(word.text, wanted, score_cutoff=slack) <= slack and not analysis.is_everyday_word(word)
+
+    found = []
+    for choice, synonyms in slot.choices.items():
+        for name in (choice, *synonyms, *slot.synonyms.get(choice, ())):
+            wanted = [word.text for word in word_spans(name)]
+            if wanted and not (len(wanted) == 1 and len(said) > 3 and wanted[0] in ("a", "i")):
+                for at in range(len(said) - len(wanted) + 1):
+                    if all(map(fits, run := said[at : at + len(wanted)], wanted)):
+                        found.append((run[0].start, run[-1].end, choice, [word.text for word in run] != wanted))
+    kept: list[tuple[int, int, str]] = []
+    for start, end, choice, _ in sorted(found, key=lambda item: (item[0] - item[1], item[3])):
+        if not any(start < other[1] and other[0] < end for other in kept):
+            kept.append((start, end, choice))
+    return sorted(kept)
+
+
+def by_position(text: str, count: int) -> int | None:
+    """ "the second one", "the last", "option 2"."""
+    said = " ".join(words(text))
+    if re.search(r"\b(?:not|t)\b", said) or len(said.split()) > 8:
+        return None
+    if re.search(r"\b(?:last|latter)\b", said):
+        return count - 1
+    for index, names in enumerate(_ORDINALS[:count]):
+        if re.search(rf"\b(?:{names}{'|former' * (index == 0)})\b|^(?:option |number )?{index + 1}(?: please)?$", said):
+            return index
+    return None
+
+
+def _meanings(phrase: str) -> tuple[set[str], set[str]]:
+    """The stems of a phrase's synonyms, and of its definitions."""
+    wordnet = sense_tagger().wordnet
+    senses = wordnet.common_senses(phrase)
+    synonyms = {stem(word.lower()) for sense in senses for word in wordnet.synonyms(sense.key)}
+    return synonyms | {stem(phrase)}, {word for sense in senses for word in stems(wordnet.gloss(sense.synset))}
+
+
+def by_meaning(choices: Sequence[str], analysis: Analysis, ignored: set[str]) -> Iterator[tuple[int, int, str]]:
+    """For a short answer that names no choice: "patio" or "outdoors" for the terrace, "oak" for "oak veneer"."""
+    said = [
+        word for word in word_spans(analysis.text) if word.text not in FUNCTION_WORDS and stem(word.text) not in ignored
+    ]
+    known = {choice: _meanings(" ".join(words(choice)) or choice) for choice in choices[:50]}
+    for word in said if len(said) <= 4 else ():
+        own, (synonyms, _) = stem(word.text), _meanings(word.text)
+        tests = (
+            [choice for choice in choices if own in stems(choice)],
+            [choice for choice, (names, _) in known.items() if own in names or stem(choice.lower()) in synonyms],
+            [choice for choice, (_, defined) in known.items() if len(said) <= 2 and (synonyms - {own}) & defined],
+        )
+        if len(matching := next(filter(None, tests), [])) == 1:
+            yield word.start, word.end, matching[0]
