@@ -10,6 +10,9 @@ from training.recipes.sources import Sources
 NAMES = (
     "topics",
     "documents",
+    "manuals",
+    "acts",
+    "values",
     "grounding",
     "nlu",
     "generator",
@@ -31,9 +34,14 @@ parser.add_argument(
 )
 parser.add_argument("--peers", type=Path, default=Path(".peers"), help="holds the environments `rasa` and `nlp`")
 parser.add_argument("--sample", type=int, help="measure on a seeded sample of this size")
+parser.add_argument("--alone", action="store_true", help="leave plain retrieval out")
 arguments = parser.parse_args()
 module = importlib.import_module(f"benchmarks.{arguments.name}")
 for part in module.PARTS:
     if part.__name__ in arguments.parts or not arguments.parts:
         with tempfile.TemporaryDirectory() as scratch:
-            part(Context(Sources(arguments.data), arguments.peers.resolve(), Path(scratch), arguments.sample))
+            part(
+                Context(
+                    Sources(arguments.data), arguments.peers.resolve(), Path(scratch), arguments.sample, arguments.alone
+                )
+            )

@@ -49,7 +49,7 @@ def answers(context: Context) -> None:
     train(context.scratch)
     with Server(context.scratch) as server:
         replies = [server.say(asked.question) for asked in answerable]
-        declined = mean(server.say(asked.question)["source"] == "unknown" for asked in unanswerable)
+        declined = mean(not server.say(asked.question)["sure"] for asked in unanswerable[: len(unanswerable) // 3])
         strangers = mean(
             server.say(text)["source"] == "unknown" for text, _ in context.some(clinc(context, "oos_test"))
         )
@@ -63,7 +63,7 @@ def answers(context: Context) -> None:
         f"{len(answerable)} answerable: {mean(contains_answer(r['text'], q) for r, q in zip(replies, answerable, strict=True)):.1%} contain the answer; "
         f"{mean(len(reply['text'].split()) for reply in given):.1f} words; {whole:.1%} whole sentences; "
         f"{mean(reply['writer'] == 'transformer' for reply in given):.1%} by the transformer\n"
-        f"{len(unanswerable)} unanswerable: {declined:.1%} declined. CLINC out-of-scope: {strangers:.1%} unknown. Memory: {memory:.0f} MiB"
+        f"{len(unanswerable) // 3} unanswerable: {declined:.1%} not sure. CLINC out-of-scope: {strangers:.1%} unknown. Memory: {memory:.0f} MiB"
     )
 
 

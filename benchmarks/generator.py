@@ -1,6 +1,7 @@
 """The generator beside CTranslate2 int8: the same merged weights, prompts and reply lengths, on two threads."""
 
 import json
+import os
 import queue
 import random
 import threading
@@ -19,10 +20,9 @@ from benchmarks.documents import squad_bot
 from benchmarks.harness import Context, Server, timed, train
 from bot.answers.generators import LocalGenerator, Question
 from bot.builtin import small_talk
-from bot.content.material import Passage
 from bot.content.settings import GeneratorSettings
 from bot.dialogue.plans import Chat
-from models import weights
+from models import int8, weights
 from models.engine import Request
 from models.networks import lora
 from models.networks.seq2seq import checkpoint_names, load_pretrained
@@ -71,7 +71,7 @@ def _one_at_a_time(label: str, generator: LocalGenerator, peer: Peer, makers: li
     for start in range(0, len(makers), 10):  # in turns, so that both see the same machine
         for make in makers[start : start + 10]:
             ours.append(
-                timed(lambda make=make: requests.append(make()) or generator.engine.submit(requests[-1]).result())
+                timed(lambda make=make: requests.append(make()) or generator.network.submit(requests[-1]).result())
             )  # type: ignore[misc]
         theirs += map(peer.seconds, requests[start:])
         time.sleep(0.2)  # its idle threads spin for a while
@@ -125,12 +125,10 @@ def speed(context: Context) -> None:
             started, reply = time.perf_counter(), server.say(text)
             if reply["citations"]:
                 turns.append(time.perf_counter() - started)
-                file, passage = reply["citations"][0].values()
-                questions.append(
-                    Question(text, Passage(file=file, title=Path(file).stem.replace("_", " "), text=passage))
-                )
+                cited = reply["citations"][0]
+                questions.append(Question(text, cited["text"], cited["title"]))
     for question in questions:
-        generator.engine.submit(request := generator.answer_request(question)[1])
+        generator.network.submit(request := generator.answer_request(question)[1])
         theirs.append(peer.seconds(request))
     print(
         f"The whole turn over HTTP: {mean(turns) * 1e3:.0f} ms; CTranslate2's generation {mean(theirs) * 1e3:.0f} ms; {mean(theirs) / mean(turns):.2f}x"
@@ -142,7 +140,7 @@ def speed(context: Context) -> None:
     ][:30]
     _one_at_a_time("Small talk", generator, peer, [lambda c=c: generator.chat_request(c, drafts)[1] for c in chats])  # type: ignore[misc]
     ours = _throughput(
-        questions, lambda question: generator.engine.submit(generator.answer_request(question)[1]).result()
+        questions, lambda question: generator.network.submit(generator.answer_request(question)[1]).result()
     )
     rates = {
         (w, size): _peer_throughput(Peer(converted, w), w, size, questions, generator)
@@ -153,7 +151,9 @@ def speed(context: Context) -> None:
         f"16 users: {ours:.1f} replies/s; CTranslate2 at best {rates[best]:.1f} ({best[0]} workers, batches of {best[1]}); {ours / rates[best]:.2f}x"
     )
     for kernel in ("avx2", "portable"):
-        forced = LocalGenerator(GeneratorSettings(), kernel=kernel)
+        os.environ["CHINWAG_KERNEL"] = kernel
+        int8.best_kernel.cache_clear()
+        forced = LocalGenerator(GeneratorSettings())
         forced.load()
         _one_at_a_time(
             f"Document answers, {kernel} kernel",

@@ -30,6 +30,7 @@ class Context:
     peers: Path
     scratch: Path
     sample: int | None
+    alone: bool = False  # without the peer, where it can be left out
 
     def some(self, items: Sequence[T], default: int | None = None) -> list[T]:
         return random.Random(0).sample(list(items), min(len(items), self.sample or default or len(items)))

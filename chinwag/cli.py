@@ -80,6 +80,22 @@ def train(
 
 
 @app.command()
+def crawl(
+    url: Annotated[str, typer.Argument(metavar="URL", help="The pages under this address are saved.")],
+    folder: Folder = Path(),
+    max_pages: Annotated[int, typer.Option(min=1, help="Stop after requesting this many.")] = 2000,
+    rate: Annotated[float, typer.Option(min=0.01, help="Requests a second, at most.")] = 5,
+) -> None:
+    """Save a help site into the bot, or bring it up to date, and build."""
+    from bot.content.settings import load_settings
+    from training.crawling import crawl
+
+    root = folder / load_settings(folder).content.dir if folder.exists() else folder
+    print(*crawl.crawl(url, root / "docs", max_pages, rate), sep="\n")
+    train(folder)
+
+
+@app.command()
 def serve(
     folder: Folder = Path(),
     port: Annotated[int | None, typer.Option(min=0, max=65535, help="8000 unless the settings say otherwise.")] = None,

@@ -19,6 +19,10 @@ class Calibrator:
         probabilities: list[float] = (odds / odds.sum()).tolist()
         return probabilities
 
+    def first_chances(self, rows: Array) -> Array:
+        """Of the first class, for each row of evidence."""
+        return np.array([self(row)[0] for row in rows])
+
 
 @functools.cache
 def stock_calibrator(name: str) -> Calibrator:

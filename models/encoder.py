@@ -1,4 +1,4 @@
-"""The sentence encoder, the trained heads that branch from it, and the re-ranker."""
+"""The sentence encoder, and the trained heads that branch from it."""
 
 import functools
 from collections.abc import Sequence
@@ -30,6 +30,9 @@ class PieceTokenizer:
 
     def __call__(self, text: str, second: str | None = None) -> Encoding:
         return self._tokenizer.encode(text, second)
+
+    def each(self, pairs: Sequence[tuple[str, str]]) -> list[Encoding]:
+        return list(self._tokenizer.encode_batch(list(pairs)))
 
 
 def casing(text: str, offsets: Sequence[tuple[int, int]]) -> list[int]:
@@ -68,7 +71,7 @@ class Encoded:
         return self.outputs[None]
 
 
-def _stacked(rows: Sequence[Sequence[int]]) -> Array:
+def stacked(rows: Sequence[Sequence[int]]) -> Array:
     matrix = np.zeros((len(rows), max(map(len, rows))), np.int64)
     for index, row in enumerate(rows):
         matrix[index, : len(row)] = row
@@ -87,7 +90,7 @@ class SentenceEncoder:
         ids = np.array([pieces.ids])
         return Encoded(self.model, text, ids, pieces.offsets, self._lower.run(None, {"ids": ids})[0], self._upper)
 
-    def vectors(self, texts: Sequence[str]) -> Array:
+    def vectors(self, texts: Sequence[str], progress: "tqdm[Any] | None" = None) -> Array:
         """Unit vectors for many texts, on every core, with progress when it takes a while."""
         from concurrent.futures import ThreadPoolExecutor
 
@@ -99,18 +102,18 @@ class SentenceEncoder:
             batches[-1].append(index)
 
         def run(batch: list[int]) -> Array:
-            ids = {"ids": _stacked([rows[i] for i in batch])}
+            ids = {"ids": stacked([rows[i] for i in batch])}
             found: Array = self._upper.run(None, {"shared": self._lower.run(None, ids)[0], **ids})[0]
             return found
 
         vectors = np.zeros((len(rows), self.width), np.float32)
         with (
             ThreadPoolExecutor(runtime.cores()) as pool,
-            tqdm(desc="Encoding", total=len(rows), delay=2, unit="text") as bar,
+            tqdm(desc="Encoding", total=len(rows), delay=2, unit="text", disable=progress is not None) as bar,
         ):
             for batch, found in zip(batches, pool.map(run, batches), strict=True):
                 vectors[batch] = found
-                bar.update(len(batch))
+                (bar if progress is None else progress).update(len(batch))
         return vectors
 
     @functools.cached_property
@@ -118,10 +121,24 @@ class SentenceEncoder:
         return len(self.encode("").vector)
 
 
-@functools.cache
 def sentence_encoder(model: str = STOCK_ENCODER) -> SentenceEncoder:
     """The process's one copy of an encoder."""
+    return _loaded(model)
+
+
+@functools.cache
+def _loaded(model: str) -> SentenceEncoder:
     return SentenceEncoder(model, [weights.stock("multilingual")] * (model == MULTILINGUAL_ENCODER))
+
+
+def passage_encoder(model: str) -> SentenceEncoder:
+    """In English, its upper layers are tuned to put a question near the passage that answers it."""
+    return _tuned_for_passages() if model == STOCK_ENCODER else sentence_encoder(model)
+
+
+@functools.cache
+def _tuned_for_passages() -> SentenceEncoder:
+    return SentenceEncoder(STOCK_ENCODER, [weights.stock("passages")])
 
 
 class Head:
@@ -142,22 +159,3 @@ class Head:
 
 
 head = functools.cache(Head)
-
-
-class Reranker:
-    """A cross-encoder: reads a question and a passage together."""
-
-    def __init__(self, model: str) -> None:
-        self._pieces = PieceTokenizer(model)
-        self._session = runtime.background_session(runtime.converted("reranker", model) / "model.onnx")
-
-    def logits(self, question: str, passages: Sequence[str]) -> Array:
-        pairs = [self._pieces(question, passage) for passage in passages]
-        inputs = {"ids": _stacked([p.ids for p in pairs]), "segments": _stacked([p.type_ids for p in pairs])}
-        logits: Array = self._session.run(None, inputs)[0][:, 0]
-        return logits
-
-
-@functools.cache
-def reranker(model: str) -> Reranker:
-    return Reranker(model)

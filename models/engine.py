@@ -4,7 +4,7 @@ import logging
 import threading
 import time
 from collections import deque
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from concurrent.futures import Future, InvalidStateError
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -31,8 +31,8 @@ class Request:
     limit: int = 96
     deadline: float = float("inf")  # by time.monotonic()
     drafter: Drafter | None = None
-    opening_bias: Mapping[int, float] = field(default_factory=dict)  # added to the first token's logits
     on_tokens: Callable[[list[int]], None] | None = None  # called from the engine's thread
+    opening_logits: Array | None = None  # filled in: of the first token
     attention: list[Array] = field(default_factory=list)  # filled in: over the prompt, for each token written
     result: Future[list[int]] = field(default_factory=Future)  # cancel it to cancel the request
 
@@ -120,8 +120,8 @@ class Engine:
         logits, attention, *parts = self._decode.run(None, dict(zip(self._inputs, values, strict=True)))
         fresh = np.stack(parts, axis=1)  # [B, keys and values, H, T, K]
         for row, draft, own_logits, looks, own_fresh in zip(rows, drafts, logits, attention, fresh, strict=True):
-            for token, bias in () if row.reply else row.request.opening_bias.items():
-                own_logits[0, token] += bias
+            if not row.reply:
+                row.request.opening_logits = own_logits[0]
             accepted = _accepted(own_logits, draft)
             row.cache = np.concatenate((row.cache, own_fresh[:, :, : len(accepted)]), axis=2)
             row.reply += accepted

@@ -22,6 +22,9 @@ class Vocabulary:
         foreign = [(len(piece), index) for index, piece in pieces if piece.isalpha() and not piece.isascii()]
         self.stand_ins = [index for _, index in sorted(foreign)[:_STAND_INS]]
 
+    def first_piece(self, word: str) -> int:
+        return int(self.pieces.encode(word)[0])
+
     def codec(self) -> "Codec":
         return Codec(self)
 

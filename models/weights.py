@@ -60,12 +60,12 @@ def quantize_rows(matrix: Array) -> tuple[Array, Array]:
     return np.rint(matrix / scale[:, None]).astype(np.int8), scale
 
 
-def shrink(arrays: Mapping[str, Array]) -> dict[str, Array]:
+def shrink(arrays: Mapping[str, Array], least: int = 50_000) -> dict[str, Array]:
     """Stores large matrices as int8, which is how they run anyway."""
     small = dict(arrays)
     for name, array in arrays.items():
-        if array.ndim == 2 and array.size > 50_000:
-            small[name], small[name + _SCALE] = quantize_rows(array)
+        if array.ndim == 2 and array.size > least:
+            small[name], small[name + _SCALE] = quantize_rows(array.astype(np.float32))
     return small
 
 

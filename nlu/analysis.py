@@ -4,8 +4,8 @@ import dataclasses
 import functools
 import itertools
 import threading
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
 from datetime import datetime
 from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
@@ -69,13 +69,16 @@ class Locale:
 
     region: str = "US"
     language: str = "en"
-    glossary: Mapping[str, str] = field(default_factory=dict)  # that language's date words, in English
 
 
 class Analysis:
     def __init__(self, text: str, now: datetime, locale: Locale | None = None) -> None:
         self.text, self.now, self.locale = text, now, locale or Locale()
         self.intent: Intent | None = None  # only a bot has intents
+
+    def of(self, text: str) -> "Analysis":
+        """Of another text, read at the same time and in the same locale."""
+        return Analysis(text, self.now, self.locale)
 
     @lazy
     def tokens(self) -> list[Span]:
@@ -91,7 +94,7 @@ class Analysis:
 
     @lazy
     def values(self) -> list[Entity]:
-        return find_values(self.text, self.now, self.locale.region, self.locale.language, self.locale.glossary)
+        return find_values(self.text, self.now, self.locale.region, self.locale.language)
 
     @lazy
     def names(self) -> list[Entity]:
@@ -139,7 +142,9 @@ class Analysis:
         writers: dict[str, Callable[[], Any]] = {
             "language": lambda: vars(self.language),
             "intent": lambda: self.intent and vars(self.intent),
-            "entities": lambda: [{k: v for k, v in vars(e).items() if v not in (None, ())} for e in self.entities],
+            "entities": lambda: [
+                {k: v for k, v in vars(e).items() if v not in (None, ()) and k != "is_loose"} for e in self.entities
+            ],
             "sentiment": lambda: vars(self.sentiment),
             "senses": lambda: [vars(sense) for sense in self.senses],
             "parse": lambda: str(self.tree or ""),

@@ -116,6 +116,16 @@ class ChartParser:
                     pending.append((longer, (node, (symbol, -1, -1))))
 
     def parse(self, words: Sequence[str]) -> Forest:
+        start = self.grammar.start
+        return Forest(self._chart(words), (start, 0, len(words)) if words else (start, -1, -1))
+
+    def parse_openings(self, words: Sequence[str]) -> Iterator[tuple[int, Forest]]:
+        """For each length at which the first words are a sentence."""
+        packed = self._chart(words)
+        roots = ((self.grammar.start, 0, length) for length in range(1, len(words) + 1))
+        return ((root[2], Forest(packed, root)) for root in roots if root in packed)
+
+    def _chart(self, words: Sequence[str]) -> Packed:
         if len(words) > MAX_WORDS:
             raise ChinwagError(f"The sentence has {len(words)} words; the limit is {MAX_WORDS}.")
         grammar, packed, steps = self.grammar, dict(self._empty), 0
@@ -150,7 +160,7 @@ class ChartParser:
                         waiting[end][symbol].append((longer, start, node))
                     if symbol in grammar.nullable:
                         agenda.append(((longer, start, end), (node, (symbol, -1, -1))))
-        return Forest(packed, (grammar.start, 0, len(words)) if words else (grammar.start, -1, -1))
+        return packed
 
     def _expected(self, needed: set[str], word: str) -> set[str]:
         """The symbols that could begin here: left corners of what is needed that can start with `word`."""

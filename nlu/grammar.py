@@ -38,7 +38,7 @@ class Prefix:
 
 class Grammar:
     def __init__(self, rules: list[Rule], start: str) -> None:
-        self.start, self.root = start, Prefix()
+        self.rules, self.start, self.root = rules, start, Prefix()
         self.nonterminals = {rule.parent for rule in rules}
         self.nullable: set[str] = set()
         while more := {

@@ -20,6 +20,7 @@ from models.weights import Array
 from nlu.tokens import stem, stems, words
 
 NEIGHBOURS = 96
+SHORTLIST = 7
 LEXICAL_SHARE = 0.18
 SHARPNESS = 2.6
 RIDGE = 0.15
@@ -39,12 +40,16 @@ def terms(text: str) -> Array:
 class Match(NamedTuple):
     topics: list[int]  # best first
     scores: list[float]
+    closenesses: list[float]  # the cosine with each one's nearest example
     confidence: float  # that the first is right
     in_scope: float  # that any of the bot's topics is
-    closeness: float  # cosine with the first's nearest example
+
+    @property
+    def closeness(self) -> float:
+        return self.closenesses[0] if self.closenesses else 0.0
 
 
-NO_MATCH = Match([], [], 0.0, 0.0, 0.0)
+NO_MATCH = Match([], [], [], 0.0, 0.0)
 
 
 @dataclass(frozen=True)
@@ -74,17 +79,16 @@ class TopicMatcher:
     def __call__(self, text: str, sentence_vector: Array, calibrator: Calibrator | None = None) -> Match:
         if not len(self.topics) or not words(text):
             return NO_MATCH
-        topics, scores, evidence = self.weigh(text, sentence_vector)
+        topics, scores, closenesses, evidence = self.weigh(text, sentence_vector)
         right, confused, outside = (calibrator or stock_calibrator("topics"))(evidence)
         total = right + confused + outside * self._outside_odds
         right, confused = right / total, confused / total
-        closeness = float(evidence[0])
-        if closeness > 0.995 and evidence[1] > 0.1:  # one of the author's own examples
+        if closenesses[0] > 0.995 and evidence[1] > 0.1:  # one of the author's own examples
             right, confused = 1.0, 0.0
-        return Match(topics, scores, right, right + confused, closeness)
+        return Match(topics, scores, closenesses, right, right + confused)
 
-    def weigh(self, text: str, sentence_vector: Array) -> tuple[list[int], list[float], Array]:
-        """The best topics, their scores, and the evidence that calibration reads."""
+    def weigh(self, text: str, sentence_vector: Array) -> tuple[list[int], list[float], list[float], Array]:
+        """The best topics, their scores, their cosines, and the evidence that calibration reads."""
         query = _joined(sentence_vector, self.lexicon.sketch(terms(text)))
         near, similarity = self.clusters.nearest(self.vectors, query, NEIGHBOURS)
         vectors, own = self.vectors[near], self.topics[near]
@@ -95,7 +99,9 @@ class TopicMatcher:
         totals = np.bincount(positions, votes)
         fairness = self._sizes[present].clip(max=PLENTY) ** -BALANCE
         totals *= fairness / np.average(fairness, weights=totals.clip(1e-6))
-        order = np.argsort(-totals)[:4]
+        # Votes tell the leaders apart, and say little about the rest.
+        leaders, nearest = np.argsort(-totals)[:4], positions[np.argsort(-similarity)]
+        order = np.array(list(dict.fromkeys([*leaders.tolist(), *nearest.tolist()]))[:SHORTLIST])
         scores = totals[order].tolist()
         best = positions == order[0]
         width = len(sentence_vector)
@@ -118,7 +124,8 @@ class TopicMatcher:
             math.log(self._sizes[present[order[0]]]),
             math.log(min(len(self._sizes), 200)),  # calibration has seen no larger bot
         )
-        return present[order].tolist(), scores, np.array(evidence)
+        closenesses = [float(meaning[positions == at].max()) for at in order]
+        return present[order].tolist(), scores, closenesses, np.array(evidence)
 
 
 def _joined(sentence_vectors: Array, sketches: Array) -> Array:

@@ -19,7 +19,7 @@ _SHORT_FORMS = "etc|al|Inc|Ltd|Co|Corp|Ave|Rd|Dept|Jan|Feb|Aug|Sept?|Oct|Nov|Dec
 _UNSPACED = r"\p{Han}\p{Hiragana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"
 _LETTER = rf"[[\p{{L}}\p{{N}}]--[{_UNSPACED}\p{{Katakana}}]]\p{{M}}*"
 URL = r"(?i:https?://|www\.)[^\s<>\"]*[^\s<>\".,;:!?)\]'’]"
-EMAIL = r"[\w.+%-]{1,64}@[\w-]{1,63}(?:\.[\w-]{1,63}){1,8}"
+EMAIL = r"\w(?:[\w.+%-]|(?<=\w)'(?=\w)){0,63}@[\w-]{1,63}(?:\.[\w-]{1,63}){1,8}"
 _TOKEN = regex.compile(
     rf"""{URL} | {EMAIL}
     | (?:{_TITLES}|{_SHORT_FORMS})\. | (?:\p{{L}}\.){{2,}}
@@ -61,6 +61,11 @@ def words(text: str) -> list[str]:
     """Lower-case runs of letters and digits, for comparing texts."""
     found: list[str] = _WORD.findall(text.casefold())
     return found
+
+
+def plain(text: str) -> str:
+    """The same for texts that differ only in case, punctuation and spacing."""
+    return " ".join(words(text.replace("'", "").replace("’", ""))) or text.strip()
 
 
 FUNCTION_WORDS = frozenset(

@@ -27,6 +27,7 @@ class Entity:
     value: Value
     unit: str | None = None  # a currency, or "seconds"
     alternatives: tuple[Value, ...] = ()  # other readings, as of 03/04 or "at 8"
+    is_loose: bool = False  # a word beside it could change it, as in "before Friday"
 
 
 @dataclass(frozen=True)

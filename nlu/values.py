@@ -1,100 +1,188 @@
 """Numbers, dates, times, durations, money, email addresses and phone numbers, normalised."""
 
+import itertools
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from datetime import datetime
+from typing import Any, NamedTuple
 
-from nlu import when
-from nlu.plain import Plain
+from nlu import times  # noqa: F401  (it registers its meanings, and those that it builds on)
+from nlu.lang import value_grammar
+from nlu.meanings import Setting, meaning_of
 from nlu.tokens import EMAIL, URL
-from nlu.types import Entity
+from nlu.trees import Tree
+from nlu.types import Entity, Value
+from nlu.value_tokens import value_tokens
 
-_CURRENCIES = {
-    "USD": r"\$|usd|dollars?|bucks?", "GBP": "£|gbp|pounds?|quid", "EUR": "€|eur|euros?", "JPY": "¥|jpy|yen",
-    "INR": "₹|inr|rupees?", "CHF": "chf|francs?", "CAD": "cad", "AUD": "aud", "CNY": "cny|yuan",
-}  # fmt: skip
-_CURRENCY = "|".join(_CURRENCIES.values())
-_DIGITS = r"\d{1,3}(?:,\d{3}){1,5}(?:\.\d{1,9})?|\d{1,3}(?:\.\d{3})+,\d\d?|\d{1,18}(?:[.,]\d{1,9})?|\.\d{1,9}"
-_SCALES = {"k": 1e3, "m": 1e6, "bn": 1e9, "100": 1e2, "1000": 1e3, "1000000": 1e6, "1000000000": 1e9, "dozen": 12}
-_AMOUNT = rf"(?P<digits>{_DIGITS})(?: (?=1000|dozen)|(?=k\b))?(?P<scale>(?:(?<= )(?:1000000000|1000000|1000|dozen)|k|(?<=\d)bn)\b)?"
-_MINUS = r"(?P<minus>[-−]|minus |negative )?"
-_CENTS = r"(?: and (?P<cents>\d\d?) (?:cents?|pence))?"
+LONGEST_VALUE = 14  # tokens
+MOST_PARSES = 12  # of one stretch
+MOST_OPENINGS = 300  # places in one text at which a parse is tried
 _EMAIL, _URL = re.compile(EMAIL), re.compile(URL)
 _SEVEN_DIGITS = re.compile(r"(?:\d\D{0,2}){7}")
 _PHONE_SHAPE = re.compile(r"(?<![\w.,/:-])(?:\+|\(|(?=0)|(?=\d{3}[ .-]))\d(?:[ .()-]{0,2}\d){6,14}(?![\w/:])")
-_WORTH_READING = re.compile(r"\d|day|mon|tue|wed|thu|fri|sat|sun|tom|tmr|night|noon|this|min|hour|week|year|dozen")
+_JOINED_BEFORE, _JOINED_AFTER = re.compile(r"(?:[\w#]|\d[.,:/])$"), re.compile(r"\w|[.,:/]\d")
+_NO_DECIMAL_COMMA = {"en", "ja", "zh", "ko", "hi"}
 
 
-def _number(match: re.Match[str], now: datetime) -> when.Readings:
-    found = match.groupdict()
-    digits = found["digits"]
-    if re.search(r",\d\d?$", digits):  # a decimal comma
-        digits = digits.replace(".", "").replace(",", ".")
-    digits = digits.replace(",", "")
-    value = (float(digits) if "." in digits else int(digits)) * _SCALES.get(found["scale"], 1)
-    value += int(found["cents"]) / 100 if found.get("cents") else 0
-    value *= -1 if found["minus"] else 1
-    return [int(value) if value == int(value) else round(value, 9)]
+class _Found(NamedTuple):
+    first: int  # token
+    last: int  # one past it
+    tree: Tree  # from the symbol that names its kind
+    meaning: Any
+
+    @property
+    def label(self) -> str:
+        return self.tree.label.lower()
+
+    @property
+    def rule(self) -> str:
+        child = self.tree.children[0]
+        return child.label if isinstance(child, Tree) else ""
 
 
-def _dozen(match: re.Match[str], now: datetime) -> when.Readings:
-    return [6 if "half" in match[0] else 12]
-
-
-_PATTERNS = [
-    (label, re.compile(rf"(?<![\w#])(?<!\d[.,:/])(?:{pattern})(?!\w|[.,:/]\d)"), reader)
-    for label, pattern, reader in [
-        ("money", rf"{_MINUS}(?P<currency>{_CURRENCY}) ?{_AMOUNT}", _number),
-        ("money", rf"{_MINUS}{_AMOUNT} ?(?P<currency>{_CURRENCY}){_CENTS}", _number),
-        *when.PATTERNS,
-        ("number", rf"(?<![a-z]-){_MINUS}{_AMOUNT}", _number),
-        ("number", r"(?:half )?a dozen", _dozen),
-    ]
-]
-
-
-def find_values(
-    text: str, now: datetime, region: str = "US", language: str = "en", glossary: Mapping[str, str] | None = None
-) -> list[Entity]:
+def find_values(text: str, now: datetime, region: str = "US", language: str = "en") -> list[Entity]:
     """`now` is in the bot's time zone. `region` says how to read 03/04 and a phone number with no prefix."""
-    taken = bytearray(len(text))
-    found = []
-    for entity in _candidates(text, now, region, (region, language) == ("US", "en"), Plain(text, language, glossary)):
-        if not any(taken[entity.start : entity.end]):
-            taken[entity.start : entity.end] = b"\1" * (entity.end - entity.start)
-            found.append(entity)
-    return sorted((entity for entity in found if entity.label != "url"), key=lambda entity: entity.start)
-
-
-def _candidates(text: str, now: datetime, region: str, month_first: bool, plain: Plain) -> Iterator[Entity]:
-    """Overlapping readings, most trusted first."""
-    yield from (Entity(*m.span(), m[0], "url", m[0]) for m in _URL.finditer(text))
-    if "@" in text:
-        yield from (Entity(*m.span(), m[0], "email", m[0].lower()) for m in _EMAIL.finditer(text))
-    if not _WORTH_READING.search(plain.text):
-        return
+    addresses = [Entity(*m.span(), m[0], "url", m[0]) for m in _URL.finditer(text)]
+    addresses += [Entity(*m.span(), m[0], "email", m[0].lower()) for m in _EMAIL.finditer(text)] if "@" in text else []
     phones = list(_phones(text, region)) if _SEVEN_DIGITS.search(text) else []
-    for label, pattern, read in _PATTERNS:
-        if label not in ("money", "date"):
-            yield from phones
-            phones = []
-        for match in pattern.finditer(plain.text):
-            try:
-                readings = read(match, now)
-            except (ValueError, OverflowError):  # 31 February, or a million years from now
-                readings = []
+    parsed = list(_Reader(text, now, region, language).entities())
+    is_firm = [entity.label in ("money", "date") for entity in parsed]
+    firm, others = ([e for e, own in zip(parsed, is_firm, strict=True) if own == wanted] for wanted in (True, False))
+    kept: list[Entity] = []
+    taken = bytearray(len(text))
+    for entity in (*addresses, *firm, *phones, *others):
+        is_twin = entity.label == "duration" and kept and (kept[-1].start, kept[-1].end) == (entity.start, entity.end)
+        if is_twin or not any(taken[entity.start : entity.end]):
+            taken[entity.start : entity.end] = b"\1" * (entity.end - entity.start)
+            kept.append(entity)
+    return sorted((entity for entity in kept if entity.label != "url"), key=lambda entity: entity.start)
+
+
+class _Reader:
+    """Parses every stretch of the grammar's words, and keeps the stretches that account for most of them."""
+
+    def __init__(self, text: str, now: datetime, region: str, language: str) -> None:
+        self._text, self._grammar = text, value_grammar(language)
+        self._tokens = value_tokens(text, language, self._grammar.words)
+        self._symbols = [token.symbol for token in self._tokens]
+        self._setting = Setting(
+            now, (region, language) == ("US", "en"), language not in _NO_DECIMAL_COMMA, self._period()
+        )
+
+    def entities(self) -> Iterator[Entity]:
+        for found in self._best_cover():
+            readings, unit = _readings(found)
+            start, end = self._span(found)
             if readings:
-                if month_first and re.fullmatch(r"\d\d?[/.-][\d/.-]+", match[0]) and label == "date":
-                    month = int(re.split(r"\D", match[0])[0])
-                    readings = sorted(readings, key=lambda day: int(str(day)[5:7]) != month)
-                start, end = plain.span(*match.span())
-                yield Entity(start, end, text[start:end], label, readings[0], _unit(label, match), tuple(readings[1:]))
+                is_loose = self._has_loose_end(found)
+                yield Entity(start, end, self._text[start:end], found.label, readings[0], unit, readings[1:], is_loose)
+
+    def _period(self) -> str:
+        for period in ("am", "pm", "night"):
+            hints = (at for at in range(len(self._symbols)) if self._opens(f"hint_{period}", at))
+            if any(not self._closes("greeting", at) for at in hints):
+                return period
+        return ""
+
+    def _opens(self, symbol: str, at: int) -> bool:
+        return any(tuple(self._symbols[at : at + len(own)]) == own for own in self._grammar.phrases(symbol))
+
+    def _closes(self, symbol: str, at: int) -> bool:
+        return any(tuple(self._symbols[max(at - len(own), 0) : at]) == own for own in self._grammar.phrases(symbol))
+
+    def _has_loose_end(self, found: _Found) -> bool:
+        if found.label == "number":  # it is part of a larger expression that no rule fits
+            beside = [*self._tokens[max(found.first - 1, 0) : found.first], *self._tokens[found.last : found.last + 1]]
+            return any(token.symbol in ("^", "#ths") or (token.is_spelled and token.symbol == "#") for token in beside)
+        if found.label not in ("date", "time"):
+            return False
+        return self._closes("loose_before", found.first) or self._opens("loose_after", found.last)
+
+    def _span(self, found: _Found) -> tuple[int, int]:
+        """Without the "at" that shows a bare number to be a time."""
+        cue = next(
+            (len(node.leaves()) for node, start, _ in found.tree.spans() if node.label == "cue" and not start), 0
+        )
+        return self._tokens[found.first + cue].start, self._tokens[found.last - 1].end
+
+    def _best_cover(self) -> list[_Found]:
+        openings = [at for at, symbol in enumerate(self._symbols) if self._grammar.can_open(symbol)][:MOST_OPENINGS]
+        options = {at: list(self._parses(at)) for at in openings}
+        best: list[tuple[float, list[_Found]]] = [(0.0, [])] * (len(self._tokens) + 1)  # from each token on
+        for at in reversed(range(len(self._tokens))):
+            best[at] = best[at + 1]
+            for last, group in itertools.groupby(options.get(at, ()), lambda own: own.last):
+                own = _preferred(list(group))
+                # One value beats two that cover the same words, and a bare ordinal is a date only at a pinch.
+                score = best[last][0] + last - at - (0.4 if own[0].rule == "DayOfMonth" else 0.1)
+                if score > best[at][0]:
+                    best[at] = (score, [*own, *best[last][1]])
+        return best[0][1]
+
+    def _parses(self, first: int) -> Iterator[_Found]:
+        start = self._tokens[first].start
+        is_sign = self._symbols[first] in "-−" and self._text[start + 1 : start + 2].isspace()
+        if _JOINED_BEFORE.search(self._text[max(start - 2, 0) : start]) or (is_sign and first):
+            return
+        if self._tokens[first].digits and re.fullmatch(r"[^\W\d]-", self._text[max(start - 2, 0) : start]):
+            return
+        words = list(
+            itertools.takewhile(self._grammar.words.__contains__, self._symbols[first : first + LONGEST_VALUE])
+        )
+        for length, forest in self._grammar.parser.parse_openings(words):
+            if _JOINED_AFTER.match(self._text, self._tokens[first + length - 1].end):
+                continue
+            for root in itertools.islice(forest.trees(), MOST_PARSES):
+                tree = root.children[0]
+                assert isinstance(tree, Tree)
+                with suppress(ValueError, OverflowError):  # no such value, or a million years from now
+                    found = _Found(
+                        first, first + length, tree, meaning_of(tree, iter(self._tokens[first:]), self._setting)
+                    )
+                    if self._is_plausible(found):
+                        yield found
+
+    def _is_plausible(self, found: _Found) -> bool:
+        """Some forms are values only where the words around them allow it."""
+        following = "".join(self._symbols[found.last : found.last + 1])
+        words = self._symbols[found.first : found.last]
+        if self._opens("counted", found.last) and found.label in ("date", "time", "money", "duration"):
+            return not self._tokens[found.last - 1].digits
+        if found.rule == "DayOfMonth" or (found.rule == "CheckedDate" and words[-1] == "#" and len(words) < 4):
+            is_linked = not following.isalpha() or (following,) in self._grammar.phrases("linking")
+            is_introduced = len(words) > 1 or not found.first or self._closes("linking", found.first)
+            return is_linked and is_introduced and (len(words) > 1 or not self._tokens[found.first].is_spelled)
+        if found.rule == "WeekdayDate" and words[0] in self._grammar.short_weekdays and len(words) <= 2:
+            has_time = found.last < len(self._tokens) and (
+                self._tokens[found.last].digits or self._opens("at", found.last)
+            )
+            return bool(not found.first or has_time or self._closes("linking", found.first))
+        return not (words[-1] == "may" and following in ("be", "have", "come"))
 
 
-def _unit(label: str, match: re.Match[str]) -> str | None:
-    if label == "money":
-        return next(code for code, names in _CURRENCIES.items() if re.fullmatch(names, match["currency"]))
-    return "seconds" if label == "duration" else None
+def _preferred(options: Sequence[_Found]) -> list[_Found]:
+    """Of the readings of one stretch. French "2 heures" is both a time and a length of time."""
+    by_label = {own.label: own for own in reversed(options)}
+    if "time" in by_label and "duration" in by_label:
+        return [by_label["time"], by_label["duration"]]
+    return [next(by_label[label] for label in ("money", "date", "time", "duration", "number") if label in by_label)]
+
+
+def _whole_if_it_is(amount: float) -> Value:
+    return int(amount) if amount == int(amount) else round(amount, 9)
+
+
+def _readings(found: _Found) -> tuple[tuple[Value, ...], str | None]:
+    if found.label == "date":
+        return tuple(day.isoformat() for day in found.meaning), None
+    if found.label == "time":
+        return tuple(f"{minutes // 60:02}:{minutes % 60:02}" for minutes in found.meaning), None
+    if found.label == "duration":
+        return (round(found.meaning.seconds),), "seconds"
+    if found.label == "money":
+        return (_whole_if_it_is(found.meaning.amount),), found.meaning.currency
+    return (_whole_if_it_is(found.meaning),), None
 
 
 def _phones(text: str, region: str) -> Iterator[Entity]:
@@ -105,4 +193,4 @@ def _phones(text: str, region: str) -> Iterator[Entity]:
         yield Entity(match.start, match.end, match.raw_string, "phone", value)
     # Another country's number, written without its prefix, keeps its digits as they are.
     for shape in _PHONE_SHAPE.finditer(text):
-        yield Entity(*shape.span(), shape[0], "phone", re.sub(r"[^\d+]", "", shape[0]))
+        yield Entity(*shape.span(), shape[0], "phone", re.sub(r"\(0\)|[^\d+]", "", shape[0]))

@@ -8,9 +8,10 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
+from bot.content.passages import passages_of
 from bot.content.wording import fill
-from bot.runtime.events import Refusal
-from bot.understanding import payloads
+from bot.dialogue.events import Refusal
+from bot.rasa import payloads
 from models.errors import ChinwagError
 from models.word_vectors import WordVectors
 from nlu.chart import ChartParser
@@ -72,6 +73,10 @@ def learn_from(path):
         raise AssertionError from error
 
 
+def read_page(path):
+    return passages_of(documents.read_document(path, ""))
+
+
 def text_of(read):
     return lambda path: read(path.read_text("utf-8"))
 
@@ -92,10 +97,18 @@ FORMATS = {
     ),
     "faq.csv": ('Title\nquestion;answer\n"a;b";"c ""d"""\ne;f\n', lambda path: faq.read_faq(path, "")),
     "fr.csv": ("original,translation\nFor {n}?,Pour {n} ?\n'=a,b\n", translations.read_translations),
-    "page.md": (
-        "---\na: b\n---\n# T\n- a\n  1. b\n\n|a|b|\n|-|-|\n|1|2|\n",
-        lambda path: documents.read_document(path, ""),
+    "page.md": ("---\na: b\n---\n# T\n- a\n  1. b\n\n|a|b|\n|-|-|\n|1|2|\n", read_page),
+    "page.mdx": (
+        '<Tab label="a">\n:::note\n**Q?** {% a "b" %} `c`\n:::\n</Tab>\n??? q "r"\n    s\n```{note}\nt\n```',
+        read_page,
     ),
+    "page.html": (
+        "<h1>T</h1><table><tr><td rowspan=2>a<th colspan=2>b<tr><td>c<br>d</table><dl><dt>e?<dd><ol><li>f</ol></dl>",
+        read_page,
+    ),
+    "page.rst": ("T\n=\n\n.. a:: b\n   :c: d\n\n   :e:`f <g>`\n\n#. h::\n\n     i\n", read_page),
+    "page.txt": ("T\n\nQ: a?\nA: b.\n1. c\n- d\n", read_page),
+    "chat.txt": ("[03/05/26, 10:01] Customer: a\nb\n03/05/26, 10:02 - Shop: c", dialogues.read_dialogues),
     "talk.txt": ("# One\nUser: hi\nthere\nBot: hello\n---\nUser: a\nBot: b", dialogues.read_dialogues),
     "talk.jsonl": (
         '{"messages": [{"role": "user", "content": [{"text": "a"}]}, {"role": "bot", "content": "b"}]}',

@@ -11,16 +11,16 @@ from typing import NamedTuple
 import numpy as np
 from tqdm import tqdm
 
-from bot.retrieval.knowledge import Knowledge, topic_name, written_examples
-from bot.runtime.actions import Outcome
+from bot.content.material import topic_name, written_examples
+from bot.dialogue.plans import Outcome
+from bot.retrieval.knowledge import Knowledge
 from bot.runtime.assistant import Assistant
 from bot.runtime.conversation import Conversation
-from bot.understanding.acts import plain
 from models.errors import ChinwagError
 from models.naive_bayes import TextClassifier
 from models.text import read_text
 from nlu.intents import TopicMatcher
-from nlu.tokens import words
+from nlu.tokens import plain, words
 from training.build import previous_build_path
 from training.text_cache import TextCache
 from training.transcripts import first_failure, read_transcripts

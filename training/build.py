@@ -17,6 +17,7 @@ from models import weights
 from models.errors import ChinwagError
 from nlu.analysis import language_identifier
 from training import languages
+from training.crawling import manifest
 from training.readers.folder import FolderReader, content_files, read_exchanges
 from training.text_cache import TextCache
 
@@ -25,8 +26,13 @@ _EXCHANGES = TypeAdapter(list[Exchange])
 
 def fingerprint(folder: Path, settings: Settings) -> str:
     root = folder / settings.content.dir
-    digest = hashlib.sha256(f"{BUILD_FORMAT} {settings.bot.languages}".encode())
-    for path in [*content_files(root), *root.glob("actions.py"), *sorted(builtin.FOLDER.rglob("*.toml"))]:
+    digest = hashlib.sha256(f"{BUILD_FORMAT} {settings.bot.languages} {settings.content}".encode())
+    for path in [
+        *content_files(root),
+        *root.glob("actions.py"),
+        *sorted(root.glob(f"docs/**/{manifest.NAME}")),
+        *sorted(builtin.FOLDER.rglob("*.toml")),
+    ]:
         with path.open("rb") as file:
             digest.update(
                 "/".join(path.parts[-2:]).encode(errors="replace") + hashlib.file_digest(file, "sha256").digest()
@@ -38,13 +44,17 @@ def build(folder: Path, settings: Settings) -> tuple[Knowledge, list[str]]:
     """The new build, and notes for its author. If it fails, the previous one is untouched."""
     work = build_path(folder).parent
     masked: set[Path] = set()
+    staff = [*settings.content.staff, settings.bot.name]
     threading.Thread(target=language_identifier).start()  # it unpacks on another core while the files are read
 
     def exchanges_of(path: Path) -> list[Exchange]:
-        cached = work / f"masked-{BUILD_FORMAT}-{hashlib.sha256(path.read_bytes()).hexdigest()[:20]}.json"
+        cached = (
+            work
+            / f"masked-{BUILD_FORMAT}-{hashlib.sha256(repr(staff).encode() + path.read_bytes()).hexdigest()[:20]}.json"
+        )
         masked.add(cached)
         if not cached.exists():
-            cached.with_suffix(".partial").write_bytes(_EXCHANGES.dump_json(read_exchanges(path)))
+            cached.with_suffix(".partial").write_bytes(_EXCHANGES.dump_json(read_exchanges(path, staff)))
             cached.with_suffix(".partial").replace(cached)
         return _EXCHANGES.validate_json(cached.read_bytes())
 
@@ -52,7 +62,7 @@ def build(folder: Path, settings: Settings) -> tuple[Knowledge, list[str]]:
         work.mkdir(exist_ok=True)
         with FileLock(work / "lock"):
             stamp = fingerprint(folder, settings)
-            reader = FolderReader(folder / settings.content.dir, exchanges_of)
+            reader = FolderReader(folder / settings.content.dir, exchanges_of, settings.content.docs_url)
             content = reader.read()
             reader.notes += languages.settle(content, settings.bot.languages)
             cache = TextCache(folder, content.encoder)

@@ -9,8 +9,8 @@ from pathlib import Path
 
 import numpy as np
 
+from bot.content.material import Topic
 from bot.content.skills import Skill
-from bot.retrieval.knowledge import Topic
 from models.encoder import sentence_encoder
 from models.errors import ChinwagError
 from models.text import read_text
@@ -82,11 +82,11 @@ def add_answer(root: Path, texts: Sequence[str], answer: str) -> Undo:
 
 
 def add_test(root: Path, texts: Sequence[str], topic: Topic | None) -> Undo:
-    """Each text must get that topic's answer; with no topic, it must be declined."""
+    """Each text must get that topic's answer; with no topic, it must get no sure answer."""
     if isinstance(topic, Skill):
         check = f'Check: skill="{topic.name}"'
     else:
-        check = f"Bot: {' '.join(topic.answer.split()[:12])}" if topic else "Check: source=unknown"
+        check = f"Bot: {' '.join(topic.answer.split()[:12])}" if topic else "Check: sure=no"
     path = root / "tests/studio.txt"
     return _replace(
         path,

@@ -8,7 +8,7 @@ from babel import Locale, localedata
 
 from bot import builtin
 from bot.content.material import Content, FaqEntry
-from bot.understanding.mentions import slot_label
+from bot.dialogue.slots import slot_label
 from models.weights import Array
 from nlu.analysis import language_identifier
 

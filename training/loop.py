@@ -8,9 +8,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, TypeVar
 
+import numpy as np
 import torch
 from torch import Tensor, nn
-from torch.nn.utils.rnn import pad_sequence
 from tqdm import tqdm
 
 T = TypeVar("T")
@@ -33,8 +33,11 @@ def mixed_precision() -> AbstractContextManager[Any]:
 
 def padded(rows: Sequence[Sequence[int]], value: int = 0) -> Tensor:
     """Rows as one matrix. Widths are multiples of four, as each new shape costs a kernel set-up."""
-    matrix = pad_sequence([torch.tensor(row, dtype=torch.long) for row in rows], True, value)
-    return nn.functional.pad(matrix, (0, -matrix.shape[1] % 4), value=value).to(DEVICE)
+    width = max(map(len, rows))
+    matrix = np.full((len(rows), width + -width % 4), value, np.int64)
+    for target, row in zip(matrix, rows, strict=True):
+        target[: len(row)] = row
+    return torch.from_numpy(matrix).to(DEVICE)
 
 
 def batched(items: Sequence[T], length: Callable[[T], int], tokens: int, seed: int = 0) -> list[list[T]]:

@@ -58,16 +58,16 @@ def prepare(network: Seq2Seq) -> Seq2Seq:
     return network.to(loop.DEVICE)
 
 
-def fit(network: Seq2Seq, examples: Sequence[Encoded], epochs: int, schedule: loop.Schedule) -> None:
-    def loss(batch: list[Encoded]) -> Tensor:
-        losses = _token_losses(network, batch)
-        weight = torch.ones_like(losses)
-        for row, example in enumerate(batch):
-            weight[row, : example.stressed] = 3
-        return (losses * weight).sum() / (20 * len(batch))
+def loss(network: Seq2Seq, batch: Sequence[Encoded]) -> Tensor:
+    losses = _token_losses(network, batch)
+    stressed = torch.tensor([example.stressed for example in batch], device=losses.device)
+    is_stressed = torch.arange(losses.shape[1], device=losses.device) < stressed[:, None]
+    return (losses * torch.where(is_stressed, 3, 1)).sum() / (20 * len(batch))
 
+
+def fit(network: Seq2Seq, examples: Sequence[Encoded], epochs: int, schedule: loop.Schedule) -> None:
     batches = [batch for epoch in range(epochs) for batch in _batches(examples, epoch)]
-    loop.fit(network, batches, loss, schedule, "Tuning the generator")
+    loop.fit(network, batches, lambda batch: loss(network, batch), schedule, "Tuning the generator")
 
 
 @torch.no_grad()

@@ -6,8 +6,8 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 
+from bot.dialogue.plans import Outcome
 from bot.dialogue.state import Reply
-from bot.runtime.actions import Outcome
 from bot.runtime.conversation import Conversation
 from models.errors import ChinwagError
 
@@ -61,7 +61,10 @@ def _objections(kind: str, expected: str, reply: Reply) -> Iterator[str]:
     if kind in ("bot", "not") and contained != (kind == "bot"):
         yield f"expected {'no ' * contained}“{expected}”"
     for key, wanted in _checks(expected).items() if kind == "check" else ():
-        value = getattr(reply, key) or "-" if key in _FIELDS else reply.slots.get(key, "-")
+        is_field = key in _FIELDS or (key == "sure" and key not in reply.slots)
+        value = getattr(reply, key) if is_field else reply.slots.get(key, "-")
+        if is_field and value is None:
+            value = "-"
         actual = (
             {None: "any", True: "yes", False: "no"}[value] if value is None or isinstance(value, bool) else str(value)
         )

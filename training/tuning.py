@@ -13,7 +13,7 @@ import sentencepiece
 import torch
 from safetensors.torch import save_file
 
-from bot.answers.generators import model_and_adapters, tuned
+from bot.answers.generators import STOCK_ADAPTER, model_and_adapters, tuned
 from bot.content.material import Exchange
 from bot.content.prompts import chat_prompt
 from models.encoder import sentence_encoder
@@ -121,5 +121,5 @@ def teach(folder: Path, model: str, exchanges: Sequence[Exchange], minutes: floa
             )
             shutil.copytree(scratch, adapters / f".{target.name}", dirs_exist_ok=True).rename(target)
         else:
-            lora.save(network, target := target.with_suffix(".safetensors"), model)
+            lora.save(network, target := target.with_suffix(".safetensors"), model, stock_adapter=STOCK_ADAPTER)
     print(f"Saved {target}. Move it away to go back to the one before.")

@@ -8,10 +8,10 @@ from fastapi import APIRouter, Request, Response, WebSocket
 from fastapi.responses import JSONResponse
 from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
 
+from bot.content.material import topic_label
 from bot.content.wording import Wording
-from bot.retrieval.knowledge import topic_label
-from bot.runtime.assistant import UNDERSTANDING
-from bot.runtime.events import Refusal
+from bot.dialogue.events import Refusal
+from bot.pipeline import QUICK
 from bot.runtime.service import conversation_id
 from bot.runtime.store import records
 from models.ngram import split
@@ -65,8 +65,8 @@ async def analyze(request: Request) -> JSONResponse:
     service, asked = service_of(request), await body(request, protocol.AnalyzeRequest)
     spend(request, "messages")
     service.check_length(asked.text)
-    # A long text's parse would hold up the turns that share the understanding threads.
-    pool = UNDERSTANDING if len(asked.text) < 300 else None
+    # A long text's parse would hold up the turns that share the quick threads.
+    pool = QUICK if len(asked.text) < 300 else None
     return JSONResponse(
         await asyncio.get_running_loop().run_in_executor(pool, service.assistant.analyze, asked.text, asked.parts)
     )

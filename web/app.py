@@ -14,7 +14,7 @@ from fastapi.responses import FileResponse, JSONResponse
 from fastapi.staticfiles import StaticFiles
 from starlette.requests import ClientDisconnect
 
-from bot.runtime.events import Refusal
+from bot.dialogue.events import Refusal
 from bot.runtime.service import Service
 from models import runtime
 from models.errors import ChinwagError

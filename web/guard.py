@@ -8,8 +8,8 @@ from starlette.responses import JSONResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from bot.content.settings import ServerSettings
+from bot.dialogue.events import Refusal
 from bot.runtime import metrics
-from bot.runtime.events import Refusal
 from web.protocol import Error
 
 _STATUS = {

@@ -11,7 +11,7 @@ from fastapi import APIRouter, Depends, Request, Response
 from pydantic import BaseModel
 
 from bot.content.material import Content
-from bot.runtime.events import Refusal
+from bot.dialogue.events import Refusal
 from bot.runtime.store import review
 from models import runtime
 from web.requests import require_staff, service_of

@@ -8,7 +8,7 @@ from contextlib import contextmanager
 
 from starlette.requests import HTTPConnection
 
-from bot.runtime.events import Refusal
+from bot.dialogue.events import Refusal
 from bot.runtime.service import Service
 
 _REMEMBERED = 100_000

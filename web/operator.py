@@ -4,7 +4,7 @@ from typing import Any
 
 from fastapi import APIRouter, Depends, Request
 
-from bot.runtime.events import OperatorEvent, Refusal
+from bot.dialogue.events import OperatorEvent, Refusal
 from bot.runtime.store import records
 from web.protocol import TextRequest
 from web.requests import body, require_staff, service_of

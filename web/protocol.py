@@ -4,7 +4,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, BaseModel, Field, TypeAdapter, ValidationError
 
-from bot.runtime.events import Delta, OperatorEvent, Refusal, ReplyEvent, UserEvent
+from bot.dialogue.events import Delta, OperatorEvent, Refusal, ReplyEvent, UserEvent
 from nlu.analysis import PARTS
 
 PROTOCOL = 1

@@ -7,8 +7,10 @@ from typing import Any
 from fastapi import APIRouter, Depends, Request
 from pydantic import BaseModel
 
-from bot.retrieval.knowledge import topic_name
-from bot.runtime.assistant import UNDERSTANDING, Assistant
+from bot.content.material import topic_name
+from bot.content.passages import Passage
+from bot.pipeline import QUICK
+from bot.runtime.assistant import Assistant
 from bot.runtime.service import conversation_id
 from bot.runtime.store import turns
 from web.protocol import Id, Text, TextRequest
@@ -43,19 +45,19 @@ async def rest_channel(request: Request) -> list[dict[str, Any]]:
 async def parse(request: Request) -> dict[str, Any]:
     service, text = service_of(request), (await body(request, TextRequest)).text
     service.check_length(text)
-    return await asyncio.get_running_loop().run_in_executor(UNDERSTANDING, _parsed, service.assistant, text)
+    return await asyncio.get_running_loop().run_in_executor(QUICK, _parsed, service.assistant, text)
 
 
 def _parsed(assistant: Assistant, text: str) -> dict[str, Any]:
-    message = assistant.message(text)
-    intent, match = message.intent, message.match
-    best: dict[str, Any] = (
-        vars(intent) if intent else {"name": "nlu_fallback", "confidence": round(1 - match.in_scope, 3)}
-    )
+    message = assistant.analysis(text)
+    judged = assistant.topics(message)
+    intent = assistant.intent(message, judged)
+    fallback = {"name": "nlu_fallback", "confidence": round(1 - max((own.chance for own in judged), default=0), 3)}
+    best: dict[str, Any] = vars(intent) if intent else fallback
     others = [
-        (topic_name(t), max(s, 0))
-        for t, s in zip(message.topics, match.scores, strict=True)
-        if topic_name(t) != best["name"]
+        (topic_name(topic), own.chance)
+        for own in judged[:4]
+        if not isinstance(topic := own.candidate.source, Passage) and topic_name(topic) != best["name"]
     ]
     left, total = min(1 - best["confidence"], best["confidence"]), sum(score for _, score in others) or 1
     return {
@@ -63,9 +65,9 @@ def _parsed(assistant: Assistant, text: str) -> dict[str, Any]:
         "intent": best,
         "entities": [
             {"entity": e.label, "start": e.start, "end": e.end, "value": e.value, "extractor": "chinwag"}
-            for e in message.analysis.entities
+            for e in message.entities
         ],
-        "text_tokens": [token[:2] for token in message.analysis.tokens],
+        "text_tokens": [token[:2] for token in message.tokens],
         "intent_ranking": [best, *({"name": name, "confidence": left * score / total} for name, score in others)],
         "response_selector": {"all_retrieval_intents": [], "default": _NO_SELECTION},
     }

@@ -7,7 +7,7 @@ from pydantic import BaseModel, ValidationError
 from starlette.exceptions import HTTPException
 from starlette.requests import Request
 
-from bot.runtime.events import Refusal
+from bot.dialogue.events import Refusal
 from bot.runtime.service import Service
 from web.limits import Limits, client_of
 from web.protocol import MAX_BYTES, refusal_of

@@ -7,8 +7,8 @@ from contextlib import suppress
 from pydantic import BaseModel
 from starlette.websockets import WebSocket, WebSocketDisconnect
 
+from bot.dialogue.events import Refusal, unknown_conversation
 from bot.runtime import metrics
-from bot.runtime.events import Refusal, unknown_conversation
 from bot.runtime.feed import Listener
 from bot.runtime.service import Service, conversation_id
 from bot.runtime.store import records, turns

@@ -8,7 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 from fastapi import APIRouter, HTTPException, Request
 
 from bot.content.settings import SpeechSettings
-from bot.runtime.events import Refusal
+from bot.dialogue.events import Refusal
 from models import runtime, speech
 from models.errors import ChinwagError
 from web.requests import raw_body, service_of, spend

@@ -9,9 +9,10 @@ from typing import Annotated, Any, Literal
 from fastapi import APIRouter, Depends, Request, Response
 from pydantic import BaseModel, Field
 
+from bot.content.material import topic_name
+from bot.dialogue.events import Refusal
 from bot.dialogue.state import State
-from bot.retrieval.knowledge import topic_name
-from bot.runtime.events import Refusal
+from bot.retrieval.candidates import retrieve
 from bot.runtime.explain import explain
 from bot.runtime.service import Service
 from bot.runtime.store import records, review
@@ -48,8 +49,9 @@ async def read_inbox(request: Request) -> dict[str, Any]:
     missed = [(key, text) for key, text in await service.stored("", lambda sql, _: review.inbox(sql)) if text.strip()]
 
     def nearest(text: str) -> str:
-        message = service.assistant.message(text)
-        return topic_name(message.topics[0]) if message.match.closeness > 0.35 else ""
+        knowledge = service.assistant.knowledge
+        match = retrieve(service.assistant.analysis(text), knowledge, passages=0).match
+        return topic_name(knowledge.topics[match.topics[0]]) if match.closeness > 0.35 else ""
 
     def describe() -> list[dict[str, Any]]:
         return [

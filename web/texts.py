@@ -6,8 +6,9 @@ from fastapi import APIRouter, Depends, Request
 from pydantic import Field
 
 from bot.answers.summaries import summarise
-from bot.content.material import Passage
-from bot.runtime.events import Refusal
+from bot.content.documents import Page, Paragraph, Run
+from bot.content.passages import passages_of
+from bot.dialogue.events import Refusal
 from models.errors import ChinwagError
 from web.protocol import TextRequest
 from web.requests import body, require_staff, service_of
@@ -37,7 +38,7 @@ async def translate(request: Request) -> dict[str, Any]:
 @router.post("/summarize")
 async def summarize(request: Request) -> dict[str, Any]:
     asked = await body(request, SummaryRequest)
-    passages = [Passage(file="", title="", text=asked.text)]
+    passages = passages_of(Page("", "", content=[Paragraph([Run(asked.text)])]))
     found = await summarise(passages, service_of(request).assistant.generator, asked.sentences)
     return {"text": " ".join(found.sentences), "writer": found.writer}
 

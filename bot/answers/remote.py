@@ -4,12 +4,13 @@ import asyncio
 import json
 from collections.abc import AsyncGenerator
 
-from bot.answers.generators import Question, Unavailable
+from bot.answers.generators import Question, stock_network
 from bot.content.prompts import NO_ANSWER
 from bot.content.settings import GeneratorSettings
 from bot.dialogue.plans import Chat
 from bot.dialogue.state import Writer
 from bot.http import http_client
+from models.network import Unavailable
 from models.ngram import NgramModel
 
 _ANSWER_RULES = (
@@ -32,15 +33,15 @@ class RemoteGenerator:
 
     def __init__(self, settings: GeneratorSettings) -> None:
         self._settings = settings
+        self.stock_network = stock_network(settings)
 
     def load(self) -> None:
         """The model is the other server's concern."""
 
-    async def answer(self, question: Question) -> AsyncGenerator[str, None]:
-        asked = f"Passage:\n{question.passage.titled(question.passage.text)}\n\nQuestion: {question.text}"
-        async for text in self._stream([("system", _ANSWER_RULES), ("user", asked)]):
-            if not NO_ANSWER.startswith(text.lower().strip(" .\n")):
-                yield text
+    async def answer(self, question: Question) -> str:
+        asked = f"Passage:\n{question.title}: {question.passage}\n\nQuestion: {question.text}"
+        text = await self.completed(_ANSWER_RULES, asked)
+        return NO_ANSWER if text.lower().strip(" .\n") == NO_ANSWER else text
 
     def chat(self, chat: Chat, drafts: NgramModel) -> AsyncGenerator[str, None]:
         rules = _CHAT_RULES.format(mood=chat.mood) + f" The user's name is {chat.name}." * bool(chat.name)

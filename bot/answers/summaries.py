@@ -9,11 +9,12 @@ from typing import NamedTuple
 import numpy as np
 
 from bot.answers import grounding
-from bot.answers.generators import Generator, Unavailable
-from bot.content.material import Passage
+from bot.answers.generators import Generator
+from bot.content.passages import Passage
 from bot.dialogue.state import Writer
 from models.encoder import MULTILINGUAL_ENCODER, STOCK_ENCODER, sentence_encoder
 from models.engine import MAX_BATCH
+from models.network import Unavailable
 from nlu.analysis import is_english
 from nlu.tokens import sentences, words
 
@@ -72,7 +73,7 @@ def _key_sentences(passages: Sequence[Passage], most: int) -> list[_Sentence]:
     found: dict[str, _Sentence] = {}
     title = None
     for passage in passages:
-        for paragraph in grounding.without_instructions(passage.text).split("\n"):
+        for paragraph in grounding.without_instructions(passage).split("\n"):
             own = [sentence.text[:1200] for sentence in sentences(paragraph)]
             for place, text in enumerate(own):
                 lead = 2.5 if not found else 1.7 if passage.title != title else 1.2 if not place else 1

@@ -17,7 +17,7 @@ def wording(language: str) -> dict[str, str]:
 
 @functools.cache
 def phrases(language: str) -> dict[str, Any]:
-    """What users say in that language: `acts`, `fillers` and a `glossary` for dates."""
+    """Under `acts`: whole messages that need no model to read them."""
     return tomllib.loads((FOLDER / "phrases" / f"{language}.toml").read_text("utf-8")) if language in LANGUAGES else {}
 
 

@@ -4,6 +4,7 @@ from typing import Any
 
 from pydantic import BaseModel
 
+from bot.content.passages import Passage
 from bot.content.skills import Skill
 from models.encoder import MULTILINGUAL_ENCODER, STOCK_ENCODER
 
@@ -14,18 +15,19 @@ class FaqEntry(BaseModel):
     file: str = ""
 
 
-class Passage(BaseModel):
-    file: str
-    title: str
-    text: str
+Topic = Skill | FaqEntry
 
-    @property
-    def heading(self) -> str:
-        """The title's last part: its section's own."""
-        return self.title.rpartition(" – ")[2]
 
-    def titled(self, text: str) -> str:
-        return f"{self.title}: {text}" if self.title else text
+def topic_name(topic: Topic) -> str:
+    return topic.name if isinstance(topic, Skill) else topic.questions[0]
+
+
+def topic_label(topic: Topic) -> str:
+    return topic.label if isinstance(topic, Skill) else topic.questions[0]
+
+
+def written_examples(topic: Topic) -> list[str]:
+    return topic.examples if isinstance(topic, Skill) else topic.questions
 
 
 class Exchange(BaseModel):

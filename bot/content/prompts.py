@@ -1,19 +1,36 @@
-"""What the generator is asked. Training and serving both build their prompts here."""
+"""What the generator's network is asked. Training and serving both build their prompts here."""
 
 from collections.abc import Sequence
 
 NO_ANSWER = "unanswerable"
-# An answer is written as "SPAN | SENTENCE". Naming the span first is what the base model is good
-# at, and it tells the drafter which sentence comes next.
-SEPARATOR = "|"
+YES, NO = "yes", "no"
+SEPARATOR = "|"  # between the questions of a rewritten message
 HISTORY_TURNS = 2
 
 
-def answer_prompt(question: str, passage: str, title: str = "", earlier: str = "") -> str:
-    """The instruction is one that FLAN was trained with; a shorter one declines less well."""
+def answer_prompt(question: str, passage: str, title: str = "") -> str:
+    """The instruction is one that FLAN was trained with, so an untuned model follows it too."""
     heading = f"{title}: " if title else ""
-    context = f" Earlier: {earlier} Now:" if earlier else ""
-    return f'{heading}{passage}{context} {question} (If the question is {NO_ANSWER}, say "{NO_ANSWER}")'
+    return f'{heading}{passage} {question} (If the question is {NO_ANSWER}, say "{NO_ANSWER}")'
+
+
+def judge_prompt(question: str, candidate: str) -> str:
+    return f"{_clip(candidate, 170)} Message: {_clip(question, 60)} Does the text above answer the message?"
+
+
+def support_prompt(question: str, reply: str, passage: str) -> str:
+    return (
+        f"{passage} Question: {_clip(question, 60)} Reply: {reply} Is the reply true and complete, by the text above?"
+    )
+
+
+def consent_prompt(asked: str, message: str) -> str:
+    return f"Assistant: {last_words(asked)} User: {_clip(message, 60)} Did the user plainly agree, with no reservation?"
+
+
+def rewrite_prompt(message: str, earlier: str = "", reply: str = "") -> str:
+    context = f"Earlier: {_clip(earlier, 30)} Reply: {_clip(reply, 30)} " if earlier else ""
+    return f"{context}Now: {_clip(message, 160)} Rewrite each question in the last message to stand alone."
 
 
 def summary_prompt(text: str) -> str:
@@ -26,6 +43,11 @@ def chat_prompt(message: str, history: Sequence[tuple[str, str]] = (), name: str
         parts.append(f"Name: {name}.")
     parts += [f"User: {_clip(said)} Assistant: {_clip(reply)}" for said, reply in history[-HISTORY_TURNS:]]
     return " ".join([*parts, f"User: {_clip(message, 60)} Assistant:"])
+
+
+def last_words(reply: str) -> str:
+    """The end of what the bot said, which is where its question is."""
+    return " ".join(reply.split()[-30:])[-240:]
 
 
 def _clip(text: str, limit: int = 25) -> str:

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any, Literal, TypeVar, get_args, get_origin
 
 from babel import localedata
-from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator, model_validator
 
 from models.errors import ChinwagError
 from models.text import read_text
@@ -44,11 +44,21 @@ class BotSettings(Section):
 
 class ContentSettings(Section):
     dir: str = "."
+    staff: list[str] = []
+    docs_url: str = Field(default="", pattern="^(https?://.+)?$")
 
 
 class UnderstandingSettings(Section):
-    reranker: str = "cross-encoder/ms-marco-MiniLM-L6-v2"
-    min_confidence: float = Field(default=0.4, ge=0, le=1)
+    min_confidence: float = Field(default=0.7, ge=0, le=1)
+    second_opinion: bool = True
+
+    @model_validator(mode="before")
+    @classmethod
+    def _without_retired_keys(cls, values: Any) -> Any:
+        """A bot folder of the first release may name a re-ranker, whose work the judge now does."""
+        return (
+            {key: value for key, value in values.items() if key != "reranker"} if isinstance(values, dict) else values
+        )
 
 
 class GeneratorSettings(Section):

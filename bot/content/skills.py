@@ -104,6 +104,8 @@ class Skill(BaseModel):
     confirm: str = ""
     action: str = ""  # a function in actions.py, or a URL
     idempotent: bool = False
+    check: str = ""  # a function or URL that may refuse a value as soon as it is given
+    amended_by: str = ""  # the skill that changes what this one did
     next: str = ""
     slots: dict[str, Slot] = {}
     rasa: RasaLink | None = None

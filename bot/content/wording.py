@@ -29,5 +29,9 @@ class Wording:
     def __call__(self, key: str, /, **values: object) -> str:
         return fill(self.authored(next(source[key] for source in self._sources if key in source)), values)
 
+    def nearest(self, heading: str, text: str) -> str:
+        """An answer that may not be the one, under the question or heading that it does answer."""
+        return f"{self('maybe')}\n\n**{heading.replace('*', '')}**\n\n{text}"
+
     def either(self, options: Sequence[str]) -> str:
         return f" {self('or')} ".join(filter(None, (", ".join(options[:-1]), options[-1])))

@@ -6,31 +6,29 @@ from datetime import datetime
 from bot.content.skills import CONFIRM, Skill, Slot
 from bot.content.wording import Wording, fill
 from bot.dialogue import slot_rules
-from bot.dialogue.memory import remembered_for
-from bot.dialogue.plans import RunAction, Validate
+from bot.dialogue.acts import Act
+from bot.dialogue.evidence import Evidence, Mention, Reading
+from bot.dialogue.plans import Outcome, RunAction, Validate
+from bot.dialogue.slots import amending_skill, cue_words, opening_run, remembered_for, slot_label, start_slot
 from bot.dialogue.state import Doubt, Filling, Reply, Run, State
-from bot.message import Message
-from bot.runtime.actions import Outcome
-from bot.understanding import assign, choices
-from bot.understanding.acts import plain
-from bot.understanding.mentions import Mention, mentions, slot_label
+from bot.retrieval.knowledge import Knowledge
 from nlu.tokens import stems
 from nlu.types import Value
 from nlu.values import find_values
 
 MISSES_BEFORE_WAY_OUT = 3
 MAX_OPEN_FORMS = 3
-REPAIRS = ("cancel", "restart", "back", "skip", "why", "repeat", "unsure")
 Step = Reply | RunAction | Validate
 
 
 class Forms:
     """Works on one turn's copy of the state."""
 
-    def __init__(self, state: State, message: Message, say: Wording) -> None:
-        self.state, self.message, self.say = state, message, say
-        self.now, self.skills = message.analysis.now, message.knowledge.skills
-        self.lead: list[str] = []  # said before the next question
+    def __init__(self, state: State, evidence: Evidence, knowledge: Knowledge, say: Wording, region: str) -> None:
+        self.state, self.evidence, self.knowledge, self.say = state, evidence, knowledge, say
+        self.heard, self.now, self.skills = evidence.heard, evidence.heard.now, knowledge.skills
+        self.region = region
+        self.lead = list(state.unsaid)  # said before the next question
 
     @property
     def run(self) -> Run:
@@ -55,32 +53,14 @@ class Forms:
         self.state.forms = current
         return ended
 
-    def start(self, skill: Skill, message: Message | None = None, given: dict[str, str] | None = None) -> Step:
-        """`given` holds slots' texts from a grammar. An interrupted run of the same skill is resumed."""
-        waiting = next((run for run in self.state.forms if run.skill == skill.name), None)
-        others = [run for run in self.state.forms if run is not waiting][1 - MAX_OPEN_FORMS :]
-        self.state.forms = [*others, waiting or Run(skill=skill.name, fingerprint=skill.fingerprint)]
-        reading = assign.Reading() if given else assign.read(skill, self.run, message or self.message)
-        for name, text in (given or {}).items():
-            found = mentions(name, skill.slots[name], self.message.reworded(text), asked=True)
-            reading.values |= {name: found[0]} if found else {}
-        return self.take(reading)
+    def start(self, skill: Skill) -> Step:
+        run, reading = opening_run(skill, self.state, self.skills), self.evidence.openings.get(skill.name, Reading())
+        others = [own for own in self.state.forms if own is not run]
+        is_amendment = run.asking == CONFIRM and len(others) == len(self.state.forms)
+        self.state.forms = [*others[1 - MAX_OPEN_FORMS :], run]
+        return self._what_to_change() if is_amendment and not reading else self.take(reading)
 
-    def reading(self) -> assign.Reading:
-        """What the message says about the running form, an answer to its doubt included."""
-        doubt, text = self.run.doubt, self.message.text
-        if doubt:
-            labels = [plain(option.shown) for option in doubt.options]
-            index = labels.index(plain(text)) if plain(text) in labels else None
-            if len(labels) == 1 and self.message.literal_act == "yes":
-                index = 0
-            elif index is None and len(labels) > 1:
-                index = _pointed_at(doubt, text)
-            if index is not None:
-                return assign.Reading({doubt.slot: Mention(0, len(text), (doubt.options[index].value,))})
-        return assign.read(self.skill, self.run, self.message)
-
-    def take(self, reading: assign.Reading) -> Step:
+    def take(self, reading: Reading) -> Step:
         run, refused, changed = self.run, None, []
         run.doubt = None
         for name, rejected in reading.rejected.items():
@@ -94,13 +74,19 @@ class Forms:
             readings = [self._default(slot)] if mention.readings == (None,) else list(mention.readings)
             if (start := self._start_of(name)) and readings[0] and str(readings[0]) < start:
                 # In "3 March to the 5th", the 5th is counted from the start and not from today.
-                again = find_values(self.message.text[mention.start : mention.end], datetime.fromisoformat(start))
+                again = find_values(self.heard.text[mention.start : mention.end], datetime.fromisoformat(start))
                 readings = [
                     found.value
                     for found in again
                     if found.label == "date" and not found.text.lower().startswith(("to", "in "))
                 ] or readings
             unit = None if self.skill.rasa else mention.unit  # Rasa's templates write their own currency
+            if not slot_rules.is_own_currency(slot, unit, self.region):
+                self.lead.append(
+                    self.say("need_currency", currency=slot_rules.currency_name(slot, self.region, self.say))
+                )
+                refused = refused or name
+                continue
             valid = slot_rules.acceptable(slot, readings, self.say, self.now)
             options = [
                 slot_rules.shown(slot, value, self.say, self.now, unit) for value in valid[: 1 if mention.firm else 8]
@@ -125,7 +111,7 @@ class Forms:
         run.misses = run.misses + 1 if refused else 0
         return self.ask(refused) if refused else self.advance()
 
-    def repair(self, act: str) -> Step:
+    def repair(self, act: Act) -> Step:
         run, slot = self.run, self.skill.slots.get(self.run.asking or "")
         if act == "cancel":
             name = self.state.forms.pop().skill
@@ -137,39 +123,40 @@ class Forms:
             answered := [name for name in run.filled if name in self.skill.slots and self.skill.slots[name].ask]
         ):
             return self._reopen(answered[-1])
-        elif act in ("skip", "unsure") and slot and run.asking and (slot.optional or slot.default is not None):
-            return self.take(assign.Reading({run.asking: Mention(0, 0, (None,))}))
-        elif act in ("skip", "unsure"):
+        elif act == "skip" and slot and run.asking and (slot.optional or slot.default is not None):
+            return self.take(Reading({run.asking: Mention(0, 0, (None,))}))
+        elif act == "skip":
             return self.miss(self.say("required"))
+        elif act == "wait":
+            self.lead.append(self.say("not_yet" if run.asking == CONFIRM else "take_your_time"))
         elif act == "why":
             self.lead.append((slot and self.say.authored(slot.why)) or self.say("why", skill=self.label))
         return self.ask(self.run.asking) if self.run.asking else self.advance()
 
+    def confirmed(self) -> Step:
+        """A yes counts only for the confirmation that was shown."""
+        shown, current = self.state.last.text.split() if self.state.last else [], self._confirmation().split()
+        return self._complete() if shown[-len(current) :] == current else self.ask(CONFIRM)
+
     def answer(self) -> Step | None:
-        """Handles a yes, a no or the name of a slot to change, if the message is one."""
-        run, said = self.run, set(stems(self.message.text))
-        if run.asking == CONFIRM or assign.is_correction(self.message.text):
+        """Handles a no, or the name of a slot to change, if the message is one."""
+        run, acts, said = self.run, self.heard.acts, set(stems(self.heard.text))
+        was_asked_what = self.state.last is not None and self.state.last.text == self.say("what_to_change")
+        if "correct" in acts or was_asked_what:
             for name in run.filled:
-                if (
-                    name in self.skill.slots
-                    and said & assign.cue_words(self.skill, name)
-                    and self.message.answer != "yes"
-                    and (not self.message.is_question or assign.is_correction(self.message.text))
-                ):
+                if name in self.skill.slots and said & cue_words(self.skill, name):
                     return self._reopen(name)
-        if run.asking == CONFIRM and self.message.answer == "yes":
-            return self._complete()
-        if run.asking == CONFIRM and self.message.answer == "no":
-            again = self.state.last and self.state.last.text == self.say("what_to_change") and self.message.literal_act
-            if run.repeat or again or not self.skill.slots:
+        if run.asking == CONFIRM and (acts.answer is False or "correct" in acts):
+            # Only a bare no leaves open whether a detail is wrong or the whole thing is unwanted.
+            is_refusal = "correct" not in acts and (run.repeat or was_asked_what or not acts.is_literal)
+            if is_refusal or not self.skill.slots:
                 return self.repair("cancel")
-            labels = {label: label for name in run.filled if name in self.skill.slots for label in [slot_label(name)]}
-            return self._reply(self.say("what_to_change"), [*self._offered(labels), self.say("cancel")])
+            return self._what_to_change()
         slot = self.skill.slots.get(run.asking or "")
-        if self.message.answer == "no" and run.doubt:
+        if acts.answer is False and run.doubt:
             run.doubt = None
             return self.ask(run.asking)
-        return self.repair("skip") if self.message.literal_act == "no" and slot and slot.optional else None
+        return self.repair("skip") if acts.answer is False and slot and slot.optional else None
 
     def miss(self, reason: str = "") -> Step:
         slot = self.skill.slots.get(self.run.asking or "")
@@ -183,7 +170,8 @@ class Forms:
 
     def advance(self) -> Step:
         run = self.run
-        if self.skill.rasa and self.skill.rasa.validator and run.validated != run.slots:
+        is_checked = (self.skill.check and run.filled) or (self.skill.rasa and self.skill.rasa.validator)
+        if is_checked and run.validated != run.slots:
             return Validate(self.skill)
         if run.doubt:
             return self.ask(run.doubt.slot)
@@ -195,6 +183,9 @@ class Forms:
             elif (start := self._start_of(name)) and str(run.slots.get(name) or start) < start:
                 self.lead.append(self.say("too_early", limit=slot_rules.shown(slot, start, self.say, self.now).shown))
                 return self._reopen(name)
+            elif slot_rules.has_passed(self.skill, run, name, self.now):
+                self.lead.append(self.say("time_passed"))
+                return self._reopen(name)
             elif name not in run.filled and slot.ask and (slot.default is None or slot.optional):
                 return self.ask(name)
             elif name not in run.filled:
@@ -205,8 +196,7 @@ class Forms:
         run, yes_no = self.run, [self.say("yes"), self.say("no")]
         run.asking = name
         if name == CONFIRM or name is None:
-            values = ", ".join(filling.shown for filling in run.filled.values()) or self.label
-            return self._reply(self._filled_in(self.skill.confirm) or self.say("go_ahead", values=values), yes_no)
+            return self._reply(self._confirmation(), yes_no)
         slot = self.skill.slots[name]
         question = self._filled_in(slot.ask) or self.say("what_to_change")
         if run.doubt and run.doubt.slot != name:
@@ -233,7 +223,7 @@ class Forms:
         """`reply`, followed by the running form's open question."""
         self.lead = [reply.text, "\n\n" + self.say("resume", skill=self.label)]
         question = self.ask(self.run.asking)
-        buttons = reply.buttons * (reply.source == "unknown") + question.buttons
+        buttons = [*reply.buttons, *question.buttons] if reply.source == "unknown" else question.buttons
         kept = {"text": question.text, "buttons": buttons, "asking": question.asking}
         own = reply.source == "skill" and reply.skill in self.skills and reply.slots
         return reply.model_copy(update=kept if own else kept | {"skill": question.skill, "slots": question.slots})
@@ -260,6 +250,9 @@ class Forms:
         run = self.run
         self.state.tracker.apply(outcome.events)
         self.lead.append(outcome.text)
+        for name, reason in outcome.refuse.items():
+            self.lead = [self.say.authored(reason)]
+            return self._reopen(name)
         for name, value in outcome.slots.items():
             if name in self.skill.slots and value is None:
                 run.misses += bool(run.filled.pop(name, None))
@@ -277,21 +270,32 @@ class Forms:
 
     def correct_finished(self) -> Step | None:
         """A correction that comes after the form is over never repeats its action unasked."""
+        if self.state.done and (amending := amending_skill(self.state.done, self.skills)):
+            return self.start(amending)
         done = self.state.finished
         skill = self.skills.get(done.skill) if done else None
         if not done or not skill or skill.fingerprint != done.fingerprint:
             return None
+        if not (reading := self.evidence.reading).values:
+            return None
         again = done.model_copy(update={"asking": CONFIRM, "repeat": bool(skill.action), "misses": 0}, deep=True)
         again.filled = {name: filling for name, filling in again.filled.items() if name in skill.slots}
-        reading = assign.read(skill, again, self.message)
-        if not reading.values or not (reading.rejected or assign.is_correction(self.message.text)):
-            return None
         self.state.forms.append(again)
         self.lead += [self.say("already_done")] * again.repeat
         return self.take(reading)
 
+    def _what_to_change(self) -> Reply:
+        labels = [slot_label(name) for name in self.run.filled if name in self.skill.slots]
+        return self._reply(
+            self.say("what_to_change"), [*self._offered({own: own for own in labels}), self.say("cancel")]
+        )
+
+    def _confirmation(self) -> str:
+        values = ", ".join(filling.shown for filling in self.run.filled.values()) or self.label
+        return self._filled_in(self.skill.confirm) or self.say("go_ahead", values=values)
+
     def _start_of(self, name: str) -> str:
-        return str(self.run.slots.get(assign.start_slot(self.skill, name) or "") or "")
+        return str(self.run.slots.get(start_slot(self.skill, name) or "") or "")
 
     def _default(self, slot: Slot) -> Value:
         return slot_rules.read_written(slot, slot.default, self.now)
@@ -307,6 +311,9 @@ class Forms:
             if reason := slot_rules.objection(slot, self.run.slots.get(name), self.say, self.now):
                 self.lead.append(reason)
                 return self._reopen(name)
+            if slot_rules.has_passed(self.skill, self.run, name, self.now):
+                self.lead.append(self.say("time_passed"))
+                return self._reopen(name)
         return RunAction(self.skill) if self.skill.action else self._finish("", {})
 
     def _finish(self, text: str, buttons: dict[str, str]) -> Step:
@@ -316,10 +323,14 @@ class Forms:
             text = self.say("done") if skill.action or skill.slots else self.say("no_reply_written", topic=self.label)
         done = self.state.forms.pop()
         self.state.finished = done if skill.slots else self.state.finished
+        if amending_skill(done, self.skills):
+            self.state.done = done
+        elif self.state.done and skill.action and done.slots.items() & self.state.done.slots.items():
+            self.state.done = None  # another action, such as a cancellation, has dealt with it
         self.lead.append(text)
         if following := self.skills.get(skill.next):
             self.state.forms = [run for run in self.state.forms if run.skill != following.name]
-            self.state.forms.append(Run(skill=following.name, fingerprint=following.fingerprint))
+            self.state.forms.append(Run.of(following))
             return self.advance()
         reply = Reply(
             text=self._said(),
@@ -341,7 +352,7 @@ class Forms:
     def _filled_in(self, template: str) -> str:
         return fill(
             self.say.authored(template),
-            dict.fromkeys([*self.skill.slots, *self.message.knowledge.content.rasa_domain.get("slots", ())], "")
+            dict.fromkeys([*self.skill.slots, *self.knowledge.content.rasa_domain.get("slots", ())], "")
             | self.state.tracker.slots
             | {name: filling.shown for name, filling in self.run.filled.items()},
         )
@@ -359,22 +370,3 @@ class Forms:
         return Reply(
             text=self._said(), source="skill", skill=run.skill, slots=run.slots, asking=run.asking, buttons=buttons
         )
-
-
-def _pointed_at(doubt: Doubt, text: str) -> int | None:
-    """Picks an option by "pm" or "morning", by a word that only it has, or by its position."""
-    late, early = (
-        re.search(rf"(?i)(?<![a-z])(?:{names})\b", text)
-        for names in ("p\\.?m|evening|afternoon|night|tonight", "(?<!i )a\\.?m|morning")
-    )
-    if (late or early) and not re.search(r"\d", text):
-        matching = [i for i, option in enumerate(doubt.options) if (option.shown >= "12") == bool(late)]
-    else:
-        matching = [
-            i
-            for i, option in enumerate(doubt.options)
-            if {s for s in stems(text) if s.isalpha()} & set(stems(option.shown))
-        ]
-    if len(matching) == 1 and not re.search(r"(?i)\bnot\b|\d", text):
-        return matching[0]
-    return None if re.search(r"\d", text) else choices.by_position(text, len(doubt.options))

@@ -1,11 +1,14 @@
-"""What the policy can decide to do, besides sending a finished reply."""
+"""What `decide` can ask for, besides sending a finished reply, and what comes back."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from typing import Any, Literal
 
-from bot.content.material import Passage
-from bot.content.skills import Skill
-from bot.dialogue.state import Reply
-from bot.retrieval.passages import Hit
+from pydantic import BaseModel, ConfigDict
+
+from bot.content.skills import Buttons, Skill
+from bot.dialogue.acts import Kind
+from bot.dialogue.state import Place, Reply
+from nlu.types import Value
 
 
 @dataclass(frozen=True)
@@ -15,7 +18,7 @@ class RunAction:
 
 @dataclass(frozen=True)
 class Validate:
-    """Ask a Rasa form's validator about the slots that have changed."""
+    """Ask the skill's check, or a Rasa form's validator, about the slots that have changed."""
 
     skill: Skill
 
@@ -32,18 +35,45 @@ class Chat:
 
 
 @dataclass(frozen=True)
+class Cite:
+    """Answer from a passage and the section around it."""
+
+    passage: int
+    question: str = ""  # empty: read on from `part`
+    kind: Kind = "broad"
+    evidence: tuple[float, ...] = ()  # for each of its parts, the chance that the answer needs it
+    is_sure: bool = True
+    part: int = 0
+
+
+@dataclass(frozen=True)
 class Answer:
-    question: str
-    hits: list[Hit]
-    otherwise: Reply | Chat  # if the passages do not answer it
-    earlier: str = ""  # the question that it follows up
-    is_english: bool = True
-    section: int | None = None  # the first passage under a heading that asks the same
+    pieces: list[Reply | Cite]  # one for each question in the message
+    buttons: list[str] = field(default_factory=list)
 
 
 @dataclass(frozen=True)
 class Summarise:
-    passages: list[Passage]
+    passages: list[int]
 
 
 Plan = Reply | RunAction | Validate | Answer | Summarise | Chat
+
+
+@dataclass(frozen=True)
+class Written:
+    reply: Reply
+    rest: Place | None = None  # where its source goes on
+
+
+class Outcome(BaseModel):
+    """Of an action."""
+
+    model_config = ConfigDict(extra="forbid")
+
+    text: str = ""
+    buttons: Buttons = {}
+    slots: dict[str, Value] = {}
+    refuse: dict[str, str] = {}  # a slot, and why its value will not do
+    events: list[dict[str, Any]] = []  # from a Rasa action server
+    failure: Literal["failed", "unknown"] | None = None

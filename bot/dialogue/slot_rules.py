@@ -5,9 +5,9 @@ from typing import Any
 
 from babel import Locale, dates, numbers
 
-from bot.content.skills import Slot
+from bot.content.skills import Skill, Slot
 from bot.content.wording import Wording
-from bot.dialogue.state import Filling
+from bot.dialogue.state import Filling, Run
 from nlu.types import Value
 from nlu.values import find_values
 
@@ -68,3 +68,29 @@ def acceptable(slot: Slot, readings: list[Value], say: Wording, now: datetime) -
     valid = [value for value in readings if not objection(slot, value, say, now)]
     coming = [value for value in valid if slot.type == "date" and str(value) >= now.date().isoformat()]
     return list(dict.fromkeys(coming or valid))
+
+
+def has_passed(skill: Skill, run: Run, name: str, now: datetime) -> bool:
+    """A time, in a form whose one day is today and may not be in the past."""
+    days = [other for other, slot in skill.slots.items() if slot.type == "date"]
+    if skill.slots[name].type != "time" or len(days) != 1 or not run.slots.get(name):
+        return False
+    today = now.date().isoformat()
+    looks_ahead = str(read_written(skill.slots[days[0]], skill.slots[days[0]].min, now) or "") >= today
+    return looks_ahead and run.slots.get(days[0]) == today and str(run.slots[name]) < f"{now:%H:%M}"
+
+
+def _currency(slot: Slot, region: str) -> str | None:
+    """That of the slot's limits, or else of a region other than the default."""
+    limits = (find_values(own, datetime.min) for own in (slot.min, slot.max) if isinstance(own, str))
+    named = next((entity.unit for found in limits for entity in found if entity.unit), None)
+    return named or (None if region == "US" else next(iter(numbers.get_territory_currencies(region)), None))
+
+
+def is_own_currency(slot: Slot, unit: str | None, region: str) -> bool:
+    own = _currency(slot, region) if slot.type == "money" and unit else None
+    return own is None or own == unit or (unit == "USD" and "$" in numbers.get_currency_symbol(own, "en"))
+
+
+def currency_name(slot: Slot, region: str, say: Wording) -> str:
+    return numbers.get_currency_name(str(_currency(slot, region)), 2, say.language)

@@ -1,9 +1,12 @@
 """What a conversation remembers between turns, and what a turn says."""
 
-from typing import Any, Literal
+import zlib
+from typing import Any, Literal, Self
 
-from pydantic import BaseModel
+from pydantic import BaseModel, model_validator
 
+from bot.content.passages import Passage
+from bot.content.skills import Skill
 from nlu.types import Value
 
 Source = Literal["skill", "faq", "document", "chat", "unknown", "human", "cancelled", "error"]
@@ -15,18 +18,39 @@ KEPT_EVENTS = 100
 class Citation(BaseModel):
     file: str
     text: str
+    title: str = ""  # the page and section
+    url: str | None = None
 
 
 class Reply(BaseModel):
     text: str
     source: Source
     writer: Writer = "author"
+    sure: bool = True  # false for the nearest answer, and for none
     skill: str | None = None
     slots: dict[str, Value] = {}
     asking: str | None = None
     buttons: list[str] = []  # pressing one sends its text as a message
     citations: list[Citation] = []
     language: str = ""  # the conversation's
+
+    @model_validator(mode="after")
+    def _no_answer_is_never_sure(self) -> Self:
+        if self.source in ("unknown", "error"):
+            self.sure = False
+        return self
+
+
+class Place(BaseModel):
+    """A bookmark in the documents."""
+
+    passage: int
+    part: int
+    checksum: int  # of the passage, which a rebuild may move or change
+
+    @classmethod
+    def of(cls, passage: Passage, number: int, part: int = 0) -> Self:
+        return cls(passage=number, part=part, checksum=zlib.crc32(passage.text.encode(errors="replace")))
 
 
 class Filling(BaseModel):
@@ -53,6 +77,10 @@ class Run(BaseModel):
     offered: list[str] = []  # slots for which a remembered value has been offered
     validated: dict[str, Value] | None = None  # the slots as a Rasa validator last saw them
     repeat: bool = False  # an earlier run has acted, so this one needs a yes even without `confirm`
+
+    @classmethod
+    def of(cls, skill: Skill) -> Self:
+        return cls(skill=skill.name, fingerprint=skill.fingerprint)
 
     @property
     def slots(self) -> dict[str, Value]:
@@ -82,11 +110,15 @@ class State(BaseModel):
     language: str = ""
     forms: list[Run] = []  # the last is running; the others were interrupted
     finished: Run | None = None  # while a late correction could still refer to it
+    done: Run | None = None  # the last run that can be amended, or that amended it
     memory: dict[str, str] = {}
     history: list[tuple[str, str]] = []  # the last few turns
     question: str = ""  # what a follow-up would continue
     last: Reply | None = None
-    options: dict[str, str] = {}  # the topics last offered, by button text
+    rest: Place | None = None  # where the last answer's page goes on
+    runners_up: list[str | Place] = []  # to the last answer
+    options: dict[str, str | Place] = {}  # the topics and sections last offered, by button text
+    unsaid: list[str] = []  # what a form has still to say, while its action runs
     payloads: dict[str, str] = {}  # the buttons last offered that stand for another text
     tracker: Tracker = Tracker()
     offered_person: bool = False

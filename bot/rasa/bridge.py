@@ -9,8 +9,9 @@ from bot.content.skills import Skill, Slot
 from bot.content.wording import fill
 from bot.dialogue.state import Reply, State, Tracker
 from bot.http import http_client
-from bot.message import Message
 from bot.understanding import choices
+from nlu.analysis import Analysis
+from nlu.types import Intent
 
 Json = dict[str, Any]
 # Our labels, under the names that Duckling and spaCy give them.
@@ -47,12 +48,12 @@ class RasaBridge:
         self._patterns: dict[str, str] = learned["patterns"]
         self._initial = {name: slot.get("initial_value") for name, slot in domain["slots"].items()}
 
-    def heard(self, state: State, message: Message) -> None:
+    def heard(self, state: State, message: Analysis, found: Intent | None) -> None:
         tracker = state.tracker
         tracker.sender = tracker.sender or secrets.token_hex(16)
         tracker.slots = {name: value for name, value in self._initial.items() if value is not None} | tracker.slots
         intent, entities = (
-            vars(message.intent) if message.intent else {"name": "nlu_fallback", "confidence": 1},
+            vars(found) if found else {"name": "nlu_fallback", "confidence": 1},
             list(self._entities(message)),
         )
         parsed = {"text": message.text, "intent": intent, "entities": entities, "intent_ranking": [intent]}
@@ -152,24 +153,24 @@ class RasaBridge:
             "buttons": {t: p for _, own in parts for t, p in own.items()},
         }
 
-    def _entities(self, message: Message) -> Iterator[Json]:
+    def _entities(self, message: Analysis) -> Iterator[Json]:
         def entity(name: str, start: int, end: int, value: Any, **more: Any) -> Json:
             return {"entity": name, "start": start, "end": end, "text": message.text[start:end], "value": value, **more}
 
-        for found in message.analysis.entities:
+        for found in message.entities:
             value, unit = found.value, {"USD": "$", "GBP": "£"}.get(found.unit or "", found.unit)
             details: Json = {"type": "value", "unit": unit}
             if found.label in ("date", "time"):
-                moment = f"{value}T00:00" if found.label == "date" else f"{message.analysis.now.date()}T{value}"
+                moment = f"{value}T00:00" if found.label == "date" else f"{message.now.date()}T{value}"
                 value, details = (
-                    f"{moment}:00.000{message.analysis.now.isoformat()[-6:]}",
+                    f"{moment}:00.000{message.now.isoformat()[-6:]}",
                     {"type": "value", "grain": "day" if found.label == "date" else "minute"},
                 )
             yield entity(
                 ENTITY_NAMES[found.label], found.start, found.end, value, additional_info=details | {"value": value}
             )
         for name, lexicon in self._lexicons.items():
-            yield from (entity(name, *found) for found in choices.named(lexicon, message.analysis))
+            yield from (entity(name, *found) for found in choices.named(lexicon, message))
         for name, pattern in self._patterns.items():
             yield from (entity(name, *found.span(), found[0]) for found in re.finditer(pattern, message.text[:500]))
 

@@ -10,37 +10,24 @@ from pathlib import Path
 from typing import Any, Protocol, Self, get_type_hints
 
 from bot import builtin
-from bot.content.material import Content, FaqEntry
+from bot.content.material import Content, Topic, topic_name, written_examples
 from bot.content.skills import Skill
-from bot.retrieval.passages import PassageIndex
+from bot.retrieval.passage_index import PassageIndex
 from bot.retrieval.search_text import Speller, without_names
-from bot.understanding.acts import ActIndex, plain
 from models import weights
 from models.ngram import NgramModel
 from models.weights import Array
 from nlu.chart import ChartParser
 from nlu.grammar import Grammar
 from nlu.intents import TopicMatcher
+from nlu.tokens import plain
 
-BUILD_FORMAT = 4  # part of a build's fingerprint, so a new format rebuilds by itself
+BUILD_FORMAT = 5  # part of a build's fingerprint, so a new format rebuilds by itself
 BUILD = f"build of format {BUILD_FORMAT}"
-Topic = Skill | FaqEntry
 
 
 def build_path(folder: Path) -> Path:
     return folder / ".chinwag" / "build.safetensors"
-
-
-def topic_name(topic: Topic) -> str:
-    return topic.name if isinstance(topic, Skill) else topic.questions[0]
-
-
-def topic_label(topic: Topic) -> str:
-    return topic.label if isinstance(topic, Skill) else topic.questions[0]
-
-
-def written_examples(topic: Topic) -> list[str]:
-    return topic.examples if isinstance(topic, Skill) else topic.questions
 
 
 def _topics(content: Content) -> list[Topic]:
@@ -55,7 +42,7 @@ def matched_examples(topic: Topic) -> list[str]:
 
 
 class Features(Protocol):
-    def vectors(self, texts: Sequence[str]) -> Array: ...
+    def vectors(self, texts: Sequence[str], of_passages: bool = False) -> Array: ...
 
     def terms(self, texts: Sequence[str]) -> list[Array]: ...
 
@@ -64,7 +51,6 @@ class Features(Protocol):
 class Indexes:
     topics: TopicMatcher
     passages: PassageIndex
-    acts: ActIndex
     prompts: Array  # vectors of the bot's own exchanges, then of the built-in small talk
 
 
@@ -81,8 +67,7 @@ class Knowledge:
         texts = [without_names(text, content.own_names) for text, _ in examples]
         indexes = Indexes(
             TopicMatcher.fit(features.terms(texts), encode(texts), [number for _, number in examples]),
-            PassageIndex.fit(content.passages, encode),
-            ActIndex.fit(encode),
+            PassageIndex.fit(content.passages, functools.partial(encode, of_passages=True)),
             encode(
                 [*(exchange.message for exchange in content.exchanges), *(said for said, _ in builtin.small_talk())]
             ),
@@ -117,11 +102,11 @@ class Knowledge:
         return topics[:3]
 
     @functools.cached_property
-    def subheadings(self) -> set[str]:
-        """Those that name one section only, and so can stand for it on a button."""
-        openings = [self.content.passages[at] for at in self.indexes.passages.sections]
-        counts = Counter(passage.heading for passage in openings)
-        return {p.heading for p in openings if p.heading != p.title and counts[p.heading] == 1}
+    def _sections_headed(self) -> Counter[str]:
+        return Counter(heading for _, _, heading in {(p.file, p.headings, p.heading) for p in self.content.passages})
+
+    def names_one_section(self, heading: str) -> bool:
+        return self._sections_headed[heading] == 1
 
     @functools.cached_property
     def by_name(self) -> dict[str, Topic]:
@@ -139,7 +124,7 @@ class Knowledge:
     @functools.cached_property
     def speller(self) -> Speller:
         examples = (text for topic in self.topics for text in matched_examples(topic))
-        return Speller(itertools.chain(examples, (passage.titled(passage.text) for passage in self.content.passages)))
+        return Speller(itertools.chain(examples, (passage.titled_text for passage in self.content.passages)))
 
     @functools.cached_property
     def parsers(self) -> dict[str, ChartParser]:

@@ -4,18 +4,21 @@ import asyncio
 import importlib.util
 import inspect
 import logging
+import secrets
 import sys
 import threading
 import traceback
 from collections.abc import Awaitable, Callable
 from concurrent.futures import Future
+from contextlib import suppress
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any
 
-from pydantic import BaseModel, ConfigDict
+from pydantic import ValidationError
 
 from bot.content.settings import suggestion
-from bot.content.skills import RASA, Buttons, Skill
+from bot.content.skills import RASA, Skill
+from bot.dialogue.plans import Outcome
 from bot.dialogue.state import State
 from bot.http import http_client
 from bot.rasa.bridge import RasaBridge
@@ -23,17 +26,6 @@ from models.errors import ChinwagError
 from nlu.types import Value
 
 log = logging.getLogger("chinwag")
-
-
-class Outcome(BaseModel):
-    model_config = ConfigDict(extra="forbid")
-
-    text: str = ""
-    buttons: Buttons = {}
-    slots: dict[str, Value] = {}
-    refuse: dict[str, str] = {}  # a slot, and why its value will not do
-    events: list[dict[str, Any]] = []  # from a Rasa action server
-    failure: Literal["failed", "unknown"] | None = None
 
 
 def is_webhook(action: str) -> bool:
@@ -44,25 +36,28 @@ class Actions:
     def __init__(self, path: Path, skills: list[Skill], timeout: float, rasa: RasaBridge | None = None) -> None:
         self._timeout, self._rasa = timeout, rasa
         self._functions: dict[str, Callable[..., Any]] = {}
-        wanted = [skill for skill in skills if skill.action not in ("", RASA) and not is_webhook(skill.action)]
+        named = [(skill, name) for skill in skills for name in (skill.action, skill.check)]
+        wanted = [(skill, name) for skill, name in named if name not in ("", RASA) and not is_webhook(name)]
         found = _load(path) if wanted and path.exists() else {}
-        for skill in wanted:
-            if skill.action not in found:
-                remedy = (
-                    suggestion(skill.action, list(found)) if found else f"Add `def {skill.action}(slots, key):` to it."
-                )
-                raise ChinwagError(f"skills/{skill.name}.toml: {path} has no function {skill.action}. {remedy}")
-            self._functions[skill.action] = found[skill.action]
+        for skill, name in wanted:
+            if name not in found:
+                remedy = suggestion(name, list(found)) if found else f"Add `def {name}(slots, key):` to it."
+                raise ChinwagError(f"skills/{skill.name}.toml: {path} has no function {name}. {remedy}")
+            self._functions[name] = found[name]
 
     async def run(self, skill: Skill, state: State, key: str) -> Outcome:
         """`state` has the skill's form running, and filled."""
         if self._rasa and skill.action == RASA:
             return await self._guarded(skill, self._rasa.run(skill, state))
-        return await self._guarded(skill, self._call(skill, state.forms[-1].slots, key))
+        return await self._guarded(skill, self._call(skill, skill.action, state.forms[-1].slots, key))
 
     async def validate(self, skill: Skill, state: State) -> Outcome:
-        assert self._rasa
-        return await self._guarded(skill, self._rasa.validate(skill, state))
+        if self._rasa and not skill.check:
+            return await self._guarded(skill, self._rasa.validate(skill, state))
+        checked = await self._guarded(
+            skill, self._call(skill, skill.check, state.forms[-1].slots, secrets.token_hex(16))
+        )
+        return Outcome(refuse=checked.refuse)
 
     async def _guarded(self, skill: Skill, call: Awaitable[Any]) -> Outcome:
         """Turns whatever happens to the call into an outcome."""
@@ -71,12 +66,12 @@ class Actions:
         try:
             async with asyncio.timeout(self._timeout):
                 result = await call
-            outcome = Outcome.model_validate({"text": result} if isinstance(result, str) else result or {})
-            if not outcome.refuse.keys() <= skill.slots.keys():
-                raise KeyError("refused a slot that the skill does not have")
-            return outcome
-        except (TimeoutError, httpx.ReadError, httpx.RemoteProtocolError):
-            log.error("The action of %s gave no answer within %s s", skill.name, self._timeout)
+            return _outcome(result, skill)
+        except (httpx.ConnectError, httpx.ConnectTimeout):  # nothing was sent
+            log.error("The action of %s could not connect", skill.name)
+            return Outcome(failure="failed")
+        except (TimeoutError, httpx.TransportError):
+            log.error("The action of %s broke off, or gave no answer within %s s", skill.name, self._timeout)
             return Outcome(failure="unknown")
         except (Exception, SystemExit) as error:
             # An exception's own message often quotes a slot, and users' text stays out of logs.
@@ -93,13 +88,18 @@ class Actions:
             )
             return Outcome(failure="failed")
 
-    async def _call(self, skill: Skill, slots: dict[str, Value], key: str) -> Any:
-        if is_webhook(skill.action):
+    async def _call(self, skill: Skill, name: str, slots: dict[str, Value], key: str) -> Any:
+        if is_webhook(name):
             body = {"skill": skill.name, "slots": slots, "key": key}
-            response = await http_client().post(skill.action, json=body, headers={"Idempotency-Key": key})
+            response = await http_client().post(name, json=body, headers={"Idempotency-Key": key})
+            if response.is_server_error:  # it may have acted before it failed
+                log.error("The webhook of %s answered %d", skill.name, response.status_code)
+                return {"failure": "unknown"}
             response.raise_for_status()
-            return response.json() if "json" in response.headers.get("content-type", "") else None
-        function = self._functions[skill.action]
+            with suppress(ValueError):
+                return response.json()
+            return None
+        function = self._functions[name]
         arguments = (slots, key)[: len(inspect.signature(function).parameters)]
         # A thread of its own, with its own loop if need be: even an async action that blocks holds up nobody.
         done: Future[Any] = Future()
@@ -116,6 +116,31 @@ class Actions:
 
         threading.Thread(target=work, name=f"action {skill.name}", daemon=True).start()
         return await asyncio.wrap_future(done)
+
+
+def _outcome(result: object, skill: Skill) -> Outcome:
+    """An action that returned has succeeded, unless it says otherwise."""
+    if not isinstance(result, dict):
+        return Outcome(text=result if isinstance(result, str) else "", failure="failed" if result is False else None)
+    if result.get("ok") is False or result.get("success") is False:
+        return Outcome(failure="failed")
+    try:
+        outcome = Outcome.model_validate(
+            {k: v for k, v in result.items() if k in Outcome.model_fields and v is not None}
+        )
+    except ValidationError as error:
+        fields = {fault["loc"][0] for fault in error.errors()}
+        log.error(
+            "The action of %s returned %s in a form that cannot be used", skill.name, " and ".join(map(str, fields))
+        )
+        return (
+            Outcome(failure="failed")
+            if "refuse" in fields
+            else _outcome({k: v for k, v in result.items() if k not in fields}, skill)
+        )
+    if not outcome.refuse.keys() <= skill.slots.keys():
+        raise KeyError("refused a slot that the skill does not have")
+    return outcome
 
 
 def _load(path: Path) -> dict[str, Callable[..., Any]]:

@@ -4,9 +4,10 @@ import secrets
 from collections.abc import Awaitable, Callable
 from datetime import UTC, datetime
 
+from bot.dialogue.plans import Outcome
 from bot.dialogue.state import Reply, State
-from bot.runtime.actions import Outcome
 from bot.runtime.assistant import Assistant
+from bot.trace import Trace
 
 
 class Conversation:
@@ -15,11 +16,11 @@ class Conversation:
         self.streamed = ""
         self.pretended: Outcome | None = None  # if set, it stands in for every action
 
-    async def say(self, text: str) -> Reply:
+    async def say(self, text: str, trace: Trace | None = None) -> Reply:
         self.streamed = ""
         # By way of JSON, as in the store.
         state = State.model_validate_json(self.state.model_dump_json())
-        self.state, reply = await self.assistant.respond(state, text, self.clock(), self)
+        self.state, reply = await self.assistant.respond(state, text, self.clock(), self, trace)
         return reply
 
     def delta(self, offset: int, text: str) -> None:

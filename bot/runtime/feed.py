@@ -5,7 +5,7 @@ from collections import defaultdict, deque
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from bot.runtime.events import Delta, Event
+from bot.dialogue.events import Delta, Event
 from bot.runtime.store import records
 from bot.runtime.store.database import Database, StoreUnavailable
 

@@ -6,8 +6,8 @@ from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from typing import Any
 
+from bot.dialogue.events import Refusal
 from bot.http import http_client
-from bot.runtime.events import Refusal
 from bot.runtime.store import records
 from bot.tools import briefing
 

@@ -9,10 +9,10 @@ from datetime import UTC, datetime
 from typing import TypeVar
 
 from bot.content.wording import Wording
+from bot.dialogue.events import Delta, ReplyEvent
+from bot.dialogue.plans import Outcome
 from bot.dialogue.state import Reply, State
-from bot.runtime.actions import Outcome
 from bot.runtime.assistant import Assistant
-from bot.runtime.events import Delta, ReplyEvent
 from bot.runtime.feed import Feed
 from bot.runtime.store import turns
 from bot.runtime.store.database import Connection, Database, StoreUnavailable

@@ -10,9 +10,9 @@ from collections.abc import Callable, Coroutine
 from contextlib import suppress
 from typing import Any
 
+from bot.dialogue.events import Event, OperatorEvent, Refusal, ReplyEvent, UserEvent
 from bot.runtime import metrics
 from bot.runtime.assistant import Assistant
-from bot.runtime.events import Event, OperatorEvent, Refusal, ReplyEvent, UserEvent
 from bot.runtime.feed import Feed
 from bot.runtime.handoffs import Handoffs
 from bot.runtime.runner import TurnRunner

@@ -8,10 +8,10 @@ from typing import NamedTuple
 from pydantic import BaseModel
 
 from bot.answers.summaries import central
-from bot.dialogue import memory
+from bot.dialogue.acts import COURTESIES
+from bot.dialogue.events import Event, ReplyEvent, UserEvent
 from bot.dialogue.state import Reply
-from bot.runtime.events import Event, ReplyEvent, UserEvent
-from bot.understanding import acts
+from bot.understanding import acts, memory
 from nlu.analysis import Analysis, is_english
 from nlu.tokens import content_words
 from nlu.types import Value
@@ -77,7 +77,7 @@ def facts_of(conversation: Sequence[Said], known: Mapping[str, str] | None = Non
     who, slots = dict(known or {}), _slots(conversation)
     is_plain = not any(turn.reply and turn.reply.source not in ("human", "unknown") for turn in conversation)
     for analysis in analyses if known is None else ():
-        memory.learn(who, analysis)
+        who |= memory.stated(analysis)
         for entity in analysis.entities if is_plain else ():
             if entity.text not in who.values() and len(slots.setdefault("mentioned", {})) < 12:
                 same = sum(key.startswith(entity.label) for key in slots["mentioned"])
@@ -106,10 +106,11 @@ def _slots(conversation: Sequence[Said]) -> dict[str, dict[str, Value]]:
 
 def _is_request(turn: Said, asked: str | None) -> bool:
     """Not a greeting, small talk or the answer to a form's question."""
-    if asked and not acts.is_question(turn.text):
+    if asked and "?" not in turn.text:
         return False
     courtesy = turn.reply and (
-        turn.reply.source == "chat" or turn.reply.skill in (*acts.SOCIAL, "nice_to_meet", "noted")
+        turn.reply.source == "chat"
+        or turn.reply.skill in (*COURTESIES, "bot_identity", "help", "nice_to_meet", "noted")
     )
     return not courtesy and bool(content_words(turn.text)) and not acts.literal_act(turn.text, "en")
 

@@ -10,13 +10,13 @@ from typing import NamedTuple
 from babel import Locale, localedata
 from tqdm import tqdm
 
-from bot.answers.generators import Unavailable
 from bot.answers.remote import RemoteGenerator
 from bot.content.settings import GeneratorSettings
 from models import runtime
 from models.engine import MAX_BATCH, Engine, Request
 from models.errors import ChinwagError
 from models.hub import model_file
+from models.network import Unavailable
 from models.vocabulary import END, Vocabulary
 from nlu.analysis import Analysis, language_identifier
 from nlu.tokens import EMAIL, URL, sentences

@@ -1,26 +1,15 @@
 """Decides which mention in a message belongs to which slot."""
 
 import re
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 
 from bot.content.skills import CONFIRM, Skill, Slot
+from bot.dialogue.evidence import Mention, Reading
+from bot.dialogue.slots import ARRIVING, ENDS, PEOPLE, STARTS, cue_words, role
 from bot.dialogue.state import Run
-from bot.message import Message
-from bot.understanding.mentions import ALIKE, Mention, alike, indifference, mentions, name_words, wants_phrase
+from bot.understanding.mentions import Message, indifference, mentions, wants_phrase
 from nlu.tokens import FUNCTION_WORDS, stem, stems, words
 
-_PEOPLE = set.union(*ALIKE[:3])
-# Two slots of one type usually differ as a start and an end do.
-_STARTS = set(
-    words(
-        "from origin source depart departure departing leave leaving start starting pickup pick checkin since between"
-    )
-)
-_ENDS = set(words("to destination until till end ending return returning back dropoff drop checkout out going through"))
-_ARRIVING, _LEAVING = {"arrive", "arrival", "arriving"}, {"depart", "departing", "leave", "leaving"}
-_CORRECTION = re.compile(
-    r"(?i)^\W*(?:no|nope|non|nein|actually|sorry|wait|oops|oh)\b|\b(?:make (?:that|it)|i meant?|change|instead|rather|actually|correction|should be)\b"
-)
 _NEGATED = re.compile(
     r"(?i)(?:(?:\bnot|n['’]t|\bdont|\bnever|\bexcept|\bany\w* but|\binstead of|\brather than|\bother than|\bwithout|\bless)"
     r"(?: (?:want|like|need|do|make|fancy|to|be|sit|go|on|in|at|for|from|the|a|an|any|really|too|very|so|that))*) $"
@@ -29,64 +18,10 @@ _INTRODUCES = set(words("name for under to with is it's its i'm im am me"))
 _POLITE = set(words("please thanks instead then ok okay not now total altogether actually sorry"))
 
 
-@dataclass
-class Reading:
-    """What a message says about a form."""
-
-    values: dict[str, Mention] = field(default_factory=dict)
-    rejected: dict[str, list[Mention]] = field(default_factory=dict)  # "not the terrace"
-
-    def __bool__(self) -> bool:
-        return bool(self.values or self.rejected)
-
-    @property
-    def is_guess(self) -> bool:
-        return not self.rejected and all(mention.guessed for mention in self.values.values())
-
-
-def is_correction(text: str) -> bool:
-    return bool(_CORRECTION.search(text))
-
-
-def cue_words(skill: Skill, name: str) -> set[str]:
-    """Stems that point to this slot and to none of the others."""
-
-    def own(name: str) -> set[str]:
-        slot = skill.slots[name]
-        found = set(stems(" ".join([name_words(name), *slot.cues, *re.findall(r"(?i)how many (\w+)", slot.ask)])))
-        return alike(found)
-
-    others = set().union(*(own(other) for other in skill.slots if other != name))
-    found = own(name)
-    return (found | (_PEOPLE if found & ALIKE[0] else set())) - others
-
-
-def role(name: str, slot: Slot) -> set[str]:
-    """The words that would come before this slot's value, if it is a start or an end."""
-    for described in (name_words(name).replace("check in", "checkin"), slot.ask):
-        said = words(described)
-        marked = set(said) - {"to"} | set(said[:1] + said[-1:])  # "like to" marks nothing
-        if slot.type == "place":
-            marked |= {"to"} if marked & _ARRIVING else set()
-        elif marked & {*_ARRIVING, "checkin"}:  # a stay begins by arriving, and ends by leaving
-            return _STARTS - _LEAVING | _ARRIVING
-        elif marked & {"checkout", "out"}:
-            return _ENDS | _LEAVING
-        if bool(marked & _STARTS) != bool(marked & _ENDS):
-            return _STARTS if marked & _STARTS else _ENDS
-    return set()
-
-
-def start_slot(skill: Skill, name: str) -> str | None:
-    """If this date slot is the end of a period, the slot that is its start."""
-    dates = {other: role(other, slot) for other, slot in skill.slots.items() if slot.type == "date"}
-    return next((other for other in dates if "from" in dates[other]), None) if "until" in dates.get(name, ()) else None
-
-
 class _Scorer:
     def __init__(self, skill: Skill, run: Run, message: Message) -> None:
         self.skill, self.run, self.text = skill, run, message.text
-        self.correcting = is_correction(self.text) and not run.misses
+        self.correcting = "correct" in message.acts and not run.misses
 
     def is_negated(self, mention: Mention, slot: Slot) -> bool:
         before = self.text[max(0, mention.start - 60) : mention.start]
@@ -113,7 +48,7 @@ class _Scorer:
         before = words(re.split(r"[,.;]| and ", self.text[max(0, mention.start - 60) : mention.start])[-1])[-4:]
         after = words(re.split(r"[,.;\d]| and ", self.text[mention.end : mention.end + 60])[0])[:4]
         counted = slot.type == "number" and (
-            bool(cues & set(map(stem, after[:2]))) or (after[:2] == ["of", "us"] and bool(cues & _PEOPLE))
+            bool(cues & set(map(stem, after[:2]))) or (after[:2] == ["of", "us"] and bool(cues & PEOPLE))
         )
         named = bool(cues & set(map(stem, before + (after if mention.readings == (None,) else []))))
         rivals = [other for other, kind in self.skill.slots.items() if kind.type == slot.type and other != name]
@@ -123,7 +58,7 @@ class _Scorer:
             (
                 word
                 for at, word in enumerate(reversed(near[-2:]))
-                if word in _STARTS | _ENDS | _ARRIVING and (at == 0 or word != "to")
+                if word in STARTS | ENDS | ARRIVING and (at == 0 or word != "to")
             ),
             None,
         )
@@ -131,7 +66,7 @@ class _Scorer:
             marker = None
         elif not marker and after[:1] == ["to"] and slot.type != "number":
             marker = "from"
-        if slot.type == "place" and marker in _ARRIVING:
+        if slot.type == "place" and marker in ARRIVING:
             marker = "to"
         own_role = role(name, slot) if rivals or slot.type == "place" else set()
         placed = marker in own_role
@@ -244,9 +179,9 @@ def _merged(first: Mention, second: Mention, text: str, slot: Slot) -> Mention |
         slot.type == "number"
         and isinstance(one, int)
         and isinstance(other, int)
-        and set(stems(between)) & _PEOPLE
+        and set(stems(between)) & PEOPLE
         and after
-        and stem(after[0]) in _PEOPLE
+        and stem(after[0]) in PEOPLE
     ):
         return Mention(first.start, second.end, (one + other,))
     if re.search(r"(?i)\b(?:no|actually|sorry|i mean|wait|make (?:it|that))\b|^ to $", between) and slot.type != "text":

@@ -5,10 +5,12 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from bot.content.skills import Slot
-from bot.message import Message
+from bot.dialogue.acts import Acts
+from bot.dialogue.evidence import Mention
+from bot.dialogue.slots import alike, name_words
 from bot.understanding import choices
+from nlu.analysis import Analysis
 from nlu.tokens import FUNCTION_WORDS, sentences, stem, stems, words
-from nlu.types import Value
 from nlu.values import find_values
 
 _LEAD_IN = re.compile(
@@ -40,58 +42,31 @@ _ASKING_WORDS = set(
     somewhere anything place kind type sort sounds good great nice fine perfect best yes yeah ok okay sure thanks maybe let well oh serves serve help out"""
     )
 )
-ALIKE = [
-    set(stems(group))
-    for group in (
-        "people person persons guests party passengers travellers travelers diners heads pax covers size riders seats",
-        "adults adult grownups grown",
-        "children child kids kid infants toddlers",
-        "tickets places",
-        "day date",
-        "time hour",
-        "area part side location neighbourhood town",
-        "price cost budget range",
-        "food cuisine",
-        "phone mobile telephone",
-    )
-]
 _UNITS = ("minutes", "hours", "nights", "days", "weeks", "months", "years")
 _PARTICLES = {"van", "von", "de", "der", "la", "al", "bin", "upon", "on", "of", "the", "will", "may", "an", "do", "he"}
 
 
 @dataclass(frozen=True)
-class Mention:
-    start: int
-    end: int
-    readings: tuple[Value, ...]
-    unit: str | None = None
-    guessed: bool = False  # of another type, or none, but it would do as an answer
-    firm: bool = False  # later readings count only if the first is out of range
+class Message:
+    analysis: Analysis
+    acts: Acts
 
-
-def alike(cues: set[str]) -> set[str]:
-    return cues.union(*(group for group in ALIKE if group & cues))
-
-
-def name_words(name: str) -> str:
-    return re.sub(r"(?<=[a-z])(?=[A-Z])|[_-]", " ", name)
-
-
-def slot_label(name: str) -> str:
-    return name_words(name).capitalize()
+    @property
+    def text(self) -> str:
+        return self.analysis.text
 
 
 def mentions(name: str, slot: Slot, message: Message, asked: bool) -> list[Mention]:
     text, analysis = message.text, message.analysis
     if slot.type == "choice":
-        if message.literal_act in ("yes", "no") and not asked:  # it answers the open question, whatever the choices
+        if message.acts.is_exactly("yes", "no") and not asked:  # it answers the open question, whatever the choices
             return []
         found = choices.named(slot, analysis)
         if asked and not found and not any(indifference(text)):
             if (index := choices.by_position(text, len(slot.choices))) is not None:
                 return [Mention(0, len(text), (list(slot.choices)[index],))]
             ignored = {*stems(f"{name_words(name)} {' '.join(slot.cues)} like want prefer sit think go have")}
-            guesses = choices.by_meaning(list(slot.choices), analysis, ignored) if not message.literal_act else ()
+            guesses = choices.by_meaning(list(slot.choices), analysis, ignored) if not message.acts.is_literal else ()
             return [Mention(start, end, (choice,), guessed=True) for start, end, choice in guesses]
         return [Mention(start, end, (choice,)) for start, end, choice in found]
     if slot.type == "pattern":
@@ -177,8 +152,10 @@ def _patterned(pattern: str, text: str) -> Iterator[Mention]:
 
 
 def _yes_or_no(name: str, message: Message, asked: bool) -> list[Mention]:
-    if asked and message.answer:
-        return [Mention(0, 1, (message.answer == "yes",))]
+    if asked and message.acts.answer is not None:
+        return [Mention(0, 1, (message.acts.answer,))]
+    if asked and message.acts.giving < 0.5:  # a question or a doubt about the thing is no yes to it
+        return []
     wanted = set(stems(name_words(name))) - {"need", "want", "has", "requir"}
     found = [word for word in choices.word_spans(message.text) if stem(word.text) in wanted]
     return [Mention(found[0].start, found[-1].end, (True,))] if found and len(found) >= len(wanted) else []
@@ -202,7 +179,7 @@ def _names(slot: Slot, message: Message, asked: bool) -> list[Mention]:
         and _NAME.fullmatch(bare)
         and len(bare.split()) <= 4
         and not ordinary
-        and not message.literal_act
+        and not message.acts.is_literal
     ):
         unusual = any(
             not message.analysis.is_everyday_word(word)
@@ -219,7 +196,7 @@ def _names(slot: Slot, message: Message, asked: bool) -> list[Mention]:
 def _values(name: str, slot: Slot, message: Message, asked: bool) -> Iterator[Mention]:
     now, text = message.analysis.now, message.text
     unit = next((unit for unit in _UNITS if stem(unit) in stems(f"{name_words(name)} {slot.ask} {slot.max}")), None)
-    for entity in message.analysis.values:
+    for entity in (own for own in message.analysis.values if not own.is_loose):
         readings, span = (entity.value, *entity.alternatives), (entity.start, entity.end)
         if entity.label == slot.type:
             # 11:30 and 12:15 read as on the 24-hour clock.
@@ -246,7 +223,7 @@ def _values(name: str, slot: Slot, message: Message, asked: bool) -> Iterator[Me
                     yield Mention(*span, (other.value, *other.alternatives), guessed=True)
     if slot.type == "number":
         none = re.search(r"(?i)\b(?:no|without) (?=\w)", text)
-        if asked and (message.literal_act == "no" or re.search(r"(?i)\bnone\b", text)) and slot.min in (None, 0):
+        if asked and (message.acts.is_exactly("no") or re.search(r"(?i)\bnone\b", text)) and slot.min in (None, 0):
             yield Mention(0, len(text), (0,))
         elif none and set(stems(text[none.end() :])[:1]) & alike(set(stems(name_words(name)))):
             yield Mention(none.start(), none.end() - 1, (0,))

@@ -18,18 +18,17 @@ def _execute(statement: str, values: Slots) -> int:
         return database.execute(statement, values).rowcount
 
 
-def _closed(slots: Slots) -> Slots | None:
-    weekday = date.fromisoformat(slots["day"]).weekday()
+def check_opening(slots: Slots) -> Slots | None:
+    """Called as each value is given, so some slots may still be missing."""
+    weekday = date.fromisoformat(slots["day"]).weekday() if "day" in slots else None
     if weekday == 0:
         return {"refuse": {"day": "Sorry, we're closed on Mondays."}}
-    if weekday == 6 and slots["time"] > "17:00":
+    if weekday == 6 and slots.get("time", "") > "17:00":
         return {"refuse": {"time": "Sorry, our last table on Sundays is at 17:00."}}
     return None
 
 
 def book_table(slots: Slots, key: str) -> Slots:
-    if refusal := _closed(slots):
-        return refusal
     reference = f"CK-{key[:6].upper()}"
     _execute(
         "INSERT OR IGNORE INTO bookings VALUES (:reference, :name, :people, :day, :time, :area, 0)",
@@ -39,8 +38,6 @@ def book_table(slots: Slots, key: str) -> Slots:
 
 
 def change_booking(slots: Slots, key: str) -> Slots | None:
-    if refusal := _closed(slots):
-        return refusal
     change = (
         "UPDATE bookings SET people = :people, day = :day, time = :time WHERE reference = :reference AND NOT cancelled"
     )

@@ -44,8 +44,9 @@ class Bert(nn.Module):
     def __init__(self, model: str) -> None:
         super().__init__()
         config = json.loads(model_file(model, "config.json").read_text("utf-8"))
-        if (kind := config.get("model_type")) not in ("bert", "roberta"):
+        if (kind := config.get("model_type")) not in ("bert", "roberta", "xlm-roberta"):
             raise ChinwagError(f"{model} is not a BERT model. Try sentence-transformers/all-MiniLM-L6-v2.")
+        kind = kind.removeprefix("xlm-")
         stored = {k.removeprefix(f"{kind}."): v for k, v in load_file(model_file(model, "model.safetensors")).items()}
         if kind == "roberta":  # it counts positions from 2
             stored["embeddings.position_embeddings.weight"] = stored["embeddings.position_embeddings.weight"][2:]
@@ -74,9 +75,6 @@ class Bert(nn.Module):
             filled(layer.feed_out, prefix + "output.dense")
             filled(layer.feed_norm, prefix + "output.LayerNorm")
             self.layers.append(layer)
-        if len(stored.get("classifier.weight", ())) == 1:
-            pooler = filled(nn.Linear(self.width, self.width), "pooler.dense")
-            self.classifier = nn.Sequential(pooler, nn.Tanh(), filled(nn.Linear(self.width, 1), "classifier"))
         self.projection: nn.Module = nn.Identity()
         self.eval()
 
@@ -93,12 +91,6 @@ class Bert(nn.Module):
         """Unit sentence vectors [B, D]."""
         x = run(self.layers[SHARED_LAYERS:], shared, ids)
         return F.normalize(self.projection(F.normalize((x * is_text(ids)[..., None]).sum(dim=1))))
-
-    def relevance(self, ids: Tensor, segments: Tensor) -> Tensor:
-        """For a cross-encoder: one logit for each pair of question and passage."""
-        x = run(self.layers[SHARED_LAYERS:], self.shared(ids, segments), ids)
-        logits: Tensor = self.classifier(x[:, 0])
-        return logits
 
 
 def is_text(ids: Tensor) -> Tensor:
@@ -128,6 +120,27 @@ class Branch(nn.Module):
         # The gain lets this new table learn faster than the pretrained layers.
         outputs: Tensor = self.output(run(self.layers, shared + 5 * self.casing(casing), ids))
         return outputs
+
+
+class PairReader(nn.Module):
+    """A cross-encoder: it reads two texts together. The first piece's outputs speak for the pair."""
+
+    def __init__(self, base: str, outputs: int) -> None:
+        super().__init__()
+        self.bert = Bert(base)
+        self.output = nn.Linear(self.bert.width, outputs)
+
+    def forward(self, ids: Tensor, segments: Tensor) -> Tensor:  # -> [B, L, outputs]
+        outputs: Tensor = self.output(run(self.bert.layers[SHARED_LAYERS:], self.bert.shared(ids, segments), ids))
+        return outputs
+
+
+def load_pair_reader(base: str, path: Path) -> PairReader:
+    """The file holds the layers that were tuned, and `base` the rest."""
+    arrays = weights.expand(weights.load(path, "pair reader")[0])
+    reader = PairReader(base, len(arrays["output.bias"]))
+    reader.load_state_dict({name: torch.tensor(array) for name, array in arrays.items()}, strict=False)
+    return reader.eval()
 
 
 def load_top(network: Bert, path: Path) -> None:

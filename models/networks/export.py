@@ -19,7 +19,7 @@ from models import int8, weights
 from models.errors import ChinwagError
 from models.hub import model_file
 from models.networks import lora
-from models.networks.bert import Bert, load_branch, load_top
+from models.networks.bert import Bert, load_branch, load_pair_reader, load_top
 from models.networks.seq2seq import load_pretrained
 from models.networks.smoothing import smooth
 from models.vocabulary import Vocabulary
@@ -99,10 +99,10 @@ def encoder(folder: Path, kernel: str, model: str, top: str = "") -> None:
     write(network, network.vectors, inputs, ["vectors"], folder / "upper.onnx", kernel)
 
 
-def reranker(folder: Path, kernel: str, model: str) -> None:
-    network = Bert(model)
+def pair_reader(folder: Path, kernel: str, base: str, path: str) -> None:
+    network = load_pair_reader(base, Path(path))
     inputs: Inputs = {"ids": _IDS, "segments": (_IDS[0].clone(), _IDS[1])}
-    write(network, network.relevance, inputs, ["logits"], folder / "model.onnx", kernel)
+    write(network, network.forward, inputs, ["outputs"], folder / "model.onnx", kernel)
 
 
 def head(folder: Path, kernel: str, path: str) -> None:
@@ -157,7 +157,9 @@ def whisper(folder: Path, kernel: str, model: str) -> None:
 
 if __name__ == "__main__":
     name, target, chosen_kernel, sources = json.loads(sys.argv[1])
-    converters: dict[str, Callable[..., None]] = {f.__name__: f for f in (encoder, reranker, head, generator, whisper)}
+    converters: dict[str, Callable[..., None]] = {
+        f.__name__: f for f in (encoder, pair_reader, head, generator, whisper)
+    }
     try:
         converters[name](Path(target), chosen_kernel, *sources)
     except ChinwagError as error:

@@ -11,6 +11,8 @@ from models import weights
 from models.errors import ChinwagError
 from models.networks.seq2seq import Seq2Seq
 
+SHRUNK_FROM = 35_000  # values in a matrix; only the stock adapter's are so large
+
 
 class LowRank(nn.Module):
     def __init__(self, frozen: nn.Linear, rank: int) -> None:
@@ -35,12 +37,13 @@ def attach(network: Seq2Seq, rank: int, encoder_layers: int) -> None:
 
 def save(network: Seq2Seq, path: Path, base: str, **details: Any) -> None:
     trained = {n: p.detach().cpu().half().numpy() for n, p in network.named_parameters() if p.requires_grad}
-    weights.save(path, "adapter", trained, base=base, **details)
+    weights.save(path, "adapter", weights.shrink(trained, SHRUNK_FROM), base=base, **details)
 
 
 @torch.no_grad()
 def merge(network: Seq2Seq, path: Path, base: str) -> None:
     arrays, details = weights.load(path, "adapter")
+    arrays = weights.expand(arrays)
     if details["base"] != base:
         raise ChinwagError(
             f"{path} was tuned for {details['base']}, not {base}. Set [generator] model back, or run "

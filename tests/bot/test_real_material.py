@@ -98,12 +98,12 @@ async def test_a_form(tmp_path):
 
 async def test_a_manual(tmp_path, generator):
     assistant = assistant_of(write(tmp_path, {"docs/manual.html": MANUAL}), generator)
-    assert not any("7." in passage.titled(passage.text) for passage in assistant.knowledge.content.passages)
+    assert not any("7." in passage.titled_text for passage in assistant.knowledge.content.passages)
     await play(
         assistant,
         """
         User: how can I put a widget on hold
-        Bot: Stop the machine first. Then run this command: widget hold NAME
+        Bot: Stop the machine first. Then run this command: ``` widget hold NAME ```
         Check: source=document
         # A narrower heading does not take a wider question
         User: what is a widget?
@@ -188,7 +188,7 @@ def test_teaching_one_topic_does_not_take_its_neighbours_messages(tmp_path):
     examples = "text,intent\n" + "\n".join(map(",".join, rows))
     assistant = assistant_of(write(tmp_path, {"skills/examples.csv": examples}))
     said = ["my debit card is lost", "where is the card that you sent?"]
-    assert [assistant.message(text).topics[0].name for text in said] == ["gone", "late"]
+    assert [assistant.topics(assistant.analysis(text))[0].candidate.source.name for text in said] == ["gone", "late"]
 
 
 async def test_a_remark_is_not_answered_from_a_story(tmp_path, generator):

@@ -3,6 +3,7 @@ import pytest
 from bot import builtin
 from bot.content.skills import PLACEHOLDER
 from chinwag.cli import STARTER
+from models.encoder import STOCK_ENCODER, passage_encoder
 from tests.helpers import FAQ, assistant_of, conversation_with, play, transcripts_in, write
 from training.transcripts import first_failure
 
@@ -114,11 +115,10 @@ async def test_senses_explain_a_word_and_widen_retrieval(tmp_path):
     }
     assistant = assistant_of(write(tmp_path, documents))
     await play(assistant, "User: where does the path go?\nUser: what does bank mean here?\nBot: sloping land")
-    message = assistant.message("where can my motorcar be left?")
-    assert (
-        message.hits[0].score
-        > assistant.knowledge.indexes.passages.search(message.text, message.analysis.encoded.vector)[0].score + 0.05
-    )
+    message = assistant.analysis("where can my motorcar be left?")
+    vector = passage_encoder(STOCK_ENCODER).encode(message.text).vector
+    [unwidened] = assistant.knowledge.indexes.passages.search(message.text, vector, 1)
+    assert assistant.pipeline.retrieve(message).candidates[0].score > unwidened.score + 0.05
 
 
 async def test_the_reply_follows_the_language_which_one_word_does_not_flip(tmp_path):

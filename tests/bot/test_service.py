@@ -8,8 +8,8 @@ from contextlib import AsyncExitStack
 
 import pytest
 
+from bot.dialogue.events import Refusal, UserEvent
 from bot.runtime import feed
-from bot.runtime.events import Refusal, UserEvent
 from bot.runtime.service import Service, conversation_id
 from bot.runtime.store import records, schema, turns
 from bot.runtime.store.database import Database

@@ -2,9 +2,9 @@ import json
 
 from bot.answers import grounding
 from bot.answers.summaries import summarise
-from bot.content.material import Passage
 from nlu.tokens import sentences
 from tests.helpers import assistant_of, conversation_with, run_command, write
+from training.recipes.subjects import passages_from
 
 POLICIES = """# Refunds
 You can return any item within 30 days for a full refund. Items must be unused and in their original packaging.
@@ -31,7 +31,7 @@ async def test_a_summary_that_fails_its_check_gives_way_to_the_sources_own_sente
         async def summary(self, text):
             return "You can return any item within 90 days."
 
-    passages = [Passage(file="", title="", text=POLICIES)]
+    passages = passages_from(POLICIES, "")
     found = await summarise(passages, Careless(), 2)
     assert found == await summarise(passages, None, 2)
     assert found.writer == "quote" and all(sentence in POLICIES for sentence in found.sentences)

@@ -3,15 +3,15 @@ import threading
 
 import pytest
 
-from bot.answers.fallback import ngram_reply
-from bot.answers.generators import LocalGenerator
+from bot.answers.generators import STOCK_MODEL, LocalGenerator
 from bot.answers.grounding import objection
 from bot.answers.manners import chat_objection
+from bot.answers.ngram import ngram_reply
 from bot.answers.remote import RemoteGenerator
+from bot.answers.verifier import Verifier
 from bot.content.settings import GeneratorSettings
 from bot.dialogue.plans import Chat
-from models.engine import Request
-from models.vocabulary import END
+from models import weights
 from tests.helpers import assistant_of, conversation_with, local_site, write
 
 PASSAGE = (
@@ -82,7 +82,7 @@ def streamed(*pieces, end=True):
     [
         (streamed("The shop ", "closes at 5pm."), "document", "remote"),
         (streamed("The shop closes at 7pm."), "document", "quote"),
-        (streamed("Unanswerable."), "unknown", "author"),
+        (streamed("Unanswerable."), "document", "quote"),
         (streamed("The shop clo", end=False), "document", "quote"),
         ((200, "text/event-stream", [b"data: {broken\n\n"]), "document", "quote"),
         ((429, "application/json", [b"{}"]), "document", "quote"),
@@ -99,32 +99,42 @@ async def test_a_remote_generator_is_under_the_same_checks(shop, response, sourc
         over.set()
     assert (reply.source, reply.writer) == (source, writer)
     assert "7pm" not in reply.text + conversation.streamed
-    assert ("5pm" in reply.text) == (source == "document")
+    assert "5pm" in reply.text
     assert all(
         r.headers["authorization"] == "Bearer k" and PASSAGE in r.body["messages"][-1]["content"] for r in requests
     )
 
 
 async def test_a_generator_that_is_loading_or_late_is_stood_in_for(shop, generator, monkeypatch):
-    monkeypatch.setattr(generator, "_settings", GeneratorSettings(deadline_seconds=1e-6))
+    monkeypatch.setattr(generator.network, "deadline_seconds", 1e-6)
     for unready in (LocalGenerator(GeneratorSettings()), generator):
         conversation = conversation_with(assistant_of(shop, unready))
         assert (await conversation.say("When does the shop close?")).writer == "quote"
         assert (await conversation.say("I had a lovely weekend")).writer == "ngram"
 
 
+async def test_the_adapter_keeps_summarising(generator):
+    text = "The council met on Tuesday. After a long debate it agreed to build a new bridge over the river next spring."
+    assert "bridge" in await generator.summary(text)
+
+
 @pytest.mark.parametrize(
-    ("prompt", "expected"),
+    ("question", "reply", "passes"),
     [
-        ("translate English to German: The house is very old.", "Das Haus ist sehr"),
-        (
-            "summarize: The council met on Tuesday. After a long debate it agreed to build a new bridge over the river next spring.",
-            "bridge",
-        ),
+        ("can my dog come in?", "No, dogs are not allowed inside.", True),
+        ("can my dog come in?", "Yes, dogs are allowed inside.", False),
+        ("when do you close?", "The shop closes at 9am.", False),
+        ("when do you close?", "The shop closes at 6pm.", False),
+        ("who runs York?", "Ann Lee manages the York branch.", False),
     ],
 )
-def test_the_adapter_keeps_translating_and_summarising(generator, prompt, expected):
-    codec = generator._parts[0].codec()
-    written = codec.decode(generator.engine.submit(Request([*codec.encode(prompt), END])).result())
-    assert expected in written
-    assert "|" not in written
+def test_the_verifier(generator, question, reply, passes):
+    assert (Verifier(generator.stock_network).objection(question, reply, PASSAGE) is None) == passes
+
+
+def test_an_adapter_is_merged_onto_the_stock_one_that_it_was_tuned_on(tmp_path):
+    for details, stock in (({}, "adapter-1"), ({"stock_adapter": 2}, "adapter")):
+        weights.save(own := tmp_path / "0001.safetensors", "adapter", {}, base=STOCK_MODEL, **details)
+        generator = LocalGenerator(GeneratorSettings(), own)
+        assert generator.network.adapters == [weights.stock(stock), own]
+        assert generator.stock_network.adapters == [weights.stock("adapter")]

@@ -1,29 +1,26 @@
-import io
+import datetime
 import json
 
-import docx
-import fpdf
+import odf.table
+import odf.text
 import openpyxl
 import pytest
-from PIL import Image
+import xlwt
+from odf.opendocument import OpenDocumentSpreadsheet
 
 from bot.content.settings import load_settings
+from models.encoder import SentenceEncoder
 from models.errors import ChinwagError
-from tests.helpers import FAQ, write
+from tests.helpers import FAQ, saved, write
+from tests.training.test_documents import pdf
+from training import text_cache
 from training.build import build, current_build
 from training.readers.dialogues import read_dialogues
-from training.readers.documents import read_document
 from training.readers.faq import read_faq
 
 ROWS = [("Is the café open?", "yes"), ("What’s the code, please?", "007"), ("Price?", "£5; or €6")]
 CLEAN = 'question,answer\nIs the café open?,yes\n"What’s the code, please?",007\nPrice?,£5; or €6\n'
 SEMICOLONS = 'Our FAQ, 2027;\r\n;\r\n QUESTION ;Answer\r\nIs the café open?;yes\r\n;\r\nWhat’s the code, please?;007\r\nPrice?;"£5; or €6"\r\n'
-
-
-def saved(document):
-    buffer = io.BytesIO()
-    document.save(buffer)
-    return buffer.getvalue()
 
 
 def workbook():
@@ -48,64 +45,6 @@ def workbook():
 def test_an_faq_reads_the_same_however_it_was_saved(tmp_path, name, content):
     entries = read_faq(write(tmp_path, {name: content}) / name, name)
     assert [(*entry.questions, entry.answer) for entry in entries] == ROWS
-
-
-def word_file():
-    document = docx.Document()
-    document.add_heading("Prices")
-    document.add_paragraph("We list them below.")
-    for row, texts in zip(document.add_table(2, 2).rows, [("Item", "Cost"), ("Tea", "£2")], strict=True):
-        row.cells[0].text, row.cells[1].text = texts
-    return saved(document)
-
-
-@pytest.mark.parametrize(
-    ("name", "content"),
-    [
-        (
-            "a.md",
-            "---\nlayout: page\n---\n# Prices\n\nWe list *them*\nbelow.\n\n| Item | Cost |\n|--|--|\n| Tea | £2 |\n",
-        ),
-        (
-            "a.html",
-            "<nav>Home</nav><h1>Prices</h1><p>We list <a href=x>them</a> below.</p><table><tr><th>Item<th>Cost<tr><td>Tea<td>£2</table><script>x()</script>",
-        ),
-        ("a.docx", word_file()),
-    ],
-    ids=["markdown", "html", "word"],
-)
-def test_documents_keep_headings_and_tables(tmp_path, name, content):
-    [passage] = read_document(write(tmp_path, {name: content}) / name, name)
-    assert (passage.title, passage.text) == ("Prices", "We list them below.\nItem: Tea, Cost: £2.")
-
-
-def pdf(scanned=False):
-    document = fpdf.FPDF()
-    document.set_font("helvetica")
-    for number, (heading, text) in enumerate(
-        [("Returns", "Items can be returned within 30 days."), ("Delivery", "We ship on Mondays.")], 1
-    ):
-        document.add_page()
-        if scanned:
-            document.image(Image.new("L", (9, 9)))
-        else:
-            document.multi_cell(0, text=f"Acme handbook\n\n\n{heading}\n\n\n{text}\n\n\nPage {number}")
-    return bytes(document.output())
-
-
-def test_a_pdf_loses_its_running_header_and_footer(tmp_path):
-    passages = read_document(write(tmp_path, {"a.pdf": pdf()}) / "a.pdf", "a.pdf")
-    assert [(p.title, p.text) for p in passages] == [
-        ("Returns", "Items can be returned within 30 days."),
-        ("Delivery", "We ship on Mondays."),
-    ]
-
-
-def test_a_long_paragraph_is_split_between_sentences_and_nothing_is_lost(tmp_path):
-    text = " ".join(f"Sentence number {number} is here." for number in range(300))
-    passages = read_document(write(tmp_path, {"a.txt": text}) / "a.txt", "a.txt")
-    assert " ".join(passage.text for passage in passages) == text
-    assert all(len(passage.text) < 1300 and passage.text.endswith(".") for passage in passages)
 
 
 @pytest.mark.parametrize(
@@ -148,7 +87,7 @@ def test_every_problem_is_in_one_report_and_the_previous_build_keeps_working(tmp
         "faq/blank.csv": ("question,answer\na,b\nc,", "line 3: the answer is empty"),
         "faq/comma.csv": ("question,answer\na,b, c", "line 2: more cells"),
         "faq/quote.csv": ('question,answer\na,"b\nc,d', "line 2: a quoted cell"),
-        "docs/scan.pdf": (pdf(scanned=True), "page 1, 2: a scan"),
+        "docs/scan.pdf": (pdf(None, None), "page 1, 2: a scan"),
         "docs/old.doc": ("x", "docs/ takes"),
         "docs/fake.docx": ("x", "cannot be opened as a Word file"),
         "dialogues/a.jsonl": ('{"messages": []}\n{oops', "line 2: not valid JSON"),
@@ -185,6 +124,149 @@ def test_a_sheet_of_notes_is_passed_over_aloud(tmp_path, capsys):
     assert "sheet Sheet has no question or answer column" in capsys.readouterr().err
 
 
-def test_a_rule_and_blank_lines_are_not_taken_for_endless_front_matter(tmp_path):
-    (tmp_path / "page.md").write_text("---\n" + "\n" * 300 + "We open at nine.")
-    assert read_document(tmp_path / "page.md", "")[0].text == "We open at nine."
+def answers(folder, name, content):
+    return [(*entry.questions, entry.answer) for entry in read_faq(write(folder, {name: content}) / name, name)]
+
+
+SHOWN = [
+    (0.15, "0%", "15%"),
+    (12.5, '"£"#,##0.00', "£12.50"),
+    (1234.5, "#,##0.00\\ [$€-407]", "1,234.50 €"),
+    (2134, "00000", "02134"),
+    (5551234567, "(000) 000-0000", "(555) 123-4567"),
+    (-3, '_("$"* #,##0_);_("$"* \\(#,##0\\)', "$(3)"),
+    (2.5, "General", "2.5"),
+    (datetime.time(17, 30), "h:mm AM/PM", "5:30 PM"),
+    (datetime.date(2027, 3, 5), "ddd d mmm yyyy", "Fri 5 Mar 2027"),
+]
+
+
+def test_a_cell_reads_as_it_is_shown(tmp_path):
+    book, old_book = openpyxl.Workbook(), xlwt.Workbook()
+    old_sheet = old_book.add_sheet("FAQ")
+    for row, (value, number_format, _) in enumerate([("answer", "General", ""), *SHOWN]):
+        book.active.append(["question", value] if not row else [f"Q{row}?", value])
+        book.active.cell(row + 1, 2).number_format = number_format
+        old_sheet.write(row, 0, f"Q{row}?" if row else "question")
+        old_sheet.write(row, 1, value, xlwt.easyxf(num_format_str=number_format))
+    for name, own in (("a.xlsx", book), ("a.xls", old_book)):
+        assert [answer for _, answer in answers(tmp_path, name, saved(own))] == [shown for _, _, shown in SHOWN]
+
+
+def test_merged_hidden_struck_and_stray_cells(tmp_path):
+    book = openpyxl.Workbook()
+    rows = [("Parking?", "Use the gravel yard behind the shed."), ("Vans?",), ("Old?", "Old."), ("Gone?", "Gone.")]
+    for row in [("question", "answer"), *rows]:
+        book.active.append(row)
+    book.active.merge_cells("B2:B3")
+    book.active.row_dimensions[4].hidden = True
+    book.active["A5"].font = book.active["B5"].font = openpyxl.styles.Font(strike=True)
+    book.active["Z1048576"] = "x"
+    draft = book.copy_worksheet(book.active)
+    draft.sheet_state, draft["A2"] = "hidden", "Draft?"
+    assert answers(tmp_path, "a.xlsx", saved(book)) == [("Parking?", "Vans?", rows[0][1])]
+
+
+def test_an_open_document_sheet(tmp_path):
+    book, table = OpenDocumentSpreadsheet(), odf.table.Table(name="FAQ")
+    for texts, visibility in (
+        (("question", "answer"), "visible"),
+        (("Old?", "Old."), "collapse"),
+        (("Discount?", "15%"), "visible"),
+    ):
+        table.addElement(row := odf.table.TableRow(visibility=visibility))
+        for text in texts:
+            row.addElement(cell := odf.table.TableCell())
+            cell.addElement(odf.text.P(text=text))
+    book.spreadsheet.addElement(table)
+    assert answers(tmp_path, "a.ods", saved(book)) == [("Discount?", "15%")]
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "expected"),
+    [
+        ("a.csv", "Question 1,Question 2,Answer\nPark?,Van?,Yard.\nOpen?,,Nine.", [("Park?", "Van?", "Yard."), ("Open?", "Nine.")]),
+        ("a.csv", "id,title,body\n7,Book?,<p>Use <a href='https://a.example/'>this</a> &amp; pay.</p><ol><li>Go</ol>",
+         [("Book?", "Use [this](https://a.example/) & pay.\n\n1. Go")]),
+        ("a.csv", "question,answer\nTags?,Write `<p>` or a < b.", [("Tags?", "Write `<p>` or a < b.")]),
+        ("a.tsv", 'question\tanswer\nSize?\t"Big\nOpen?\tNine.\nScreen?\t12"', [("Size?", '"Big'), ("Open?", "Nine."), ("Screen?", '12"')]),
+    ],
+    ids=["several questions", "help desk", "not html", "stray quote"],
+)  # fmt: skip
+def test_faq_tables_as_other_tools_write_them(tmp_path, name, content, expected):
+    assert answers(tmp_path, name, content) == expected
+
+
+def dialogues(folder, name, content, staff=()):
+    return list(filter(None, read_dialogues(write(folder, {name: content}) / name, staff)))
+
+
+def openai(*turns):
+    return json.dumps({"messages": turns})
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("a.txt", "[03/05/2026, 10:01:07] Customer: Open?\n[03/05/2026, 10:02:00] Shop: \u200eimage omitted\n[03/05/2026, 10:02:11] Shop: At nine."),
+        ("a.txt", "5/3/26, 9:59\u202fAM - Messages are end-to-end encrypted.\n5/3/26, 10:01\u202fAM - Ann: Open?\n5/3/26, 10:02\u202fAM - Support: At nine."),
+        ("a.txt", "User: Open?\nAgent: At nine.\nInternal note: she owes us money\nand knows it"),
+        ("a.csv", "conversation,speaker,text\n12,user,Open?\n12,Internal note,Rude.\n１２,agent,At nine."),
+        ("a.jsonl", openai({"role": "user", "content": "Cost?"}, {"role": "assistant", "content": "Go away.", "weight": 0},
+                           {"role": "user", "content": "Open?"}, {"role": "assistant", "content": None, "tool_calls": [{}]},
+                           {"role": "tool", "content": "9"}, {"role": "assistant", "content": "At nine."})),
+        ("a.json", json.dumps({"conversations": [{"from": who, "value": text} for who, text in
+                               [("human", "Open?"), ("function_call", "{}"), ("observation", "9"), ("gpt", "At nine.")]]})),
+    ],
+    ids=["iphone", "android", "note", "table", "openai", "sharegpt"],
+)  # fmt: skip
+def test_only_what_was_said_to_the_customer_is_read(tmp_path, name, content):
+    assert dialogues(tmp_path, name, content) == [[("user", "Open?"), ("bot", "At nine.")]]
+
+
+def test_it_asks_which_speaker_is_the_business(tmp_path):
+    chat = "03.05.26, 10:01 - Ann: Open?\n03.05.26, 10:02 - Bob: At nine."
+    with pytest.raises(ChinwagError, match="which speaker is the business, 'Ann' or 'Bob'"):
+        dialogues(tmp_path, "a.txt", chat)
+    assert dialogues(tmp_path, "a.txt", chat, ["bob"]) == [[("user", "Open?"), ("bot", "At nine.")]]
+
+
+def test_a_folder_of_documents_builds_as_it_is_and_its_citations_link(tmp_path):
+    others = {
+        "LICENSE": "MIT",
+        "LICENSE.md": "MIT",
+        "a.png": "x",
+        "a.css": "x",
+        "book.toml": "x",
+        "empty.md": "---\nto: /\n---",
+    }
+    pages = {"hire/index.md": "# Hire\n\n## Deposit\n\nTen pounds.", "opening hours.md": "Nine."}
+    write(tmp_path, {f"docs/{name}": text for name, text in (others | pages).items()})
+    write(tmp_path, {"config.toml": '[content]\ndocs_url = "https://example.com/help/{page}.html"'})
+    knowledge, notes = build(tmp_path, load_settings(tmp_path))
+    assert notes == ["Passed over in docs/: 2 licences, 1 style sheet, 1 picture, 1 other file, 1 empty page."]
+    assert [passage.url for passage in knowledge.content.passages] == [
+        "https://example.com/help/hire/#deposit",
+        "https://example.com/help/opening%20hours.html",
+    ]
+
+
+def test_a_killed_build_resumes_from_its_vectors(tmp_path, monkeypatch):
+    settings = load_settings(
+        write(tmp_path, {"docs/a.md": "".join(f"# Part {at}\n\nText {at}.\n\n" for at in range(100))})
+    )
+    real, batches = SentenceEncoder.vectors, []
+
+    def killed_at_the_fourth(encoder, texts, *rest):
+        batches.append(set(texts))
+        if len(batches) == 4:
+            raise KeyboardInterrupt
+        return real(encoder, texts, *rest)
+
+    monkeypatch.setattr(text_cache, "CHECKPOINT_TEXTS", 20)
+    monkeypatch.setattr(SentenceEncoder, "vectors", killed_at_the_fourth)
+    with pytest.raises(KeyboardInterrupt):
+        build(tmp_path, settings)
+    assert len(build(tmp_path, settings)[0].content.passages) == 100
+    assert set().union(*batches[:3]).isdisjoint(set().union(*batches[4:]))
+    assert not list((tmp_path / ".chinwag").glob("vectors-*"))

@@ -9,7 +9,7 @@ from websockets.exceptions import ConnectionClosed, InvalidStatus
 from websockets.sync.client import connect
 
 from benchmarks.harness import Server
-from bot.runtime.events import Refusal
+from bot.dialogue.events import Refusal
 from web import protocol
 
 KEY = {"authorization": "Bearer sesame"}

@@ -3,8 +3,8 @@
 import re
 from collections.abc import Callable
 
+from bot.rasa import payloads
 from bot.rasa.bridge import rendered, variation
-from bot.understanding import payloads
 from training.rasa.project import Json, Project, listed
 
 _TYPES = {

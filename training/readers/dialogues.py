@@ -2,39 +2,47 @@
 
 import json
 import re
-from collections.abc import Iterator
+import unicodedata
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
 from models.errors import ChinwagError
 from models.text import read_text
-from training.readers import tables
+from training.readers import tables, whatsapp
 
 Dialogue = list[tuple[str, str]]  # "user" or "bot", and what they said
 SUFFIXES = (".jsonl", ".json", ".txt", ".yml", ".yaml", *tables.SUFFIXES)
 _ROLES = {
     **dict.fromkeys("user human customer client visitor guest caller you".split(), "user"),
     **dict.fromkeys("assistant bot gpt chatgpt agent operator support staff model ai reply".split(), "bot"),
-    **dict.fromkeys("system developer tool function".split(), ""),
+    **dict.fromkeys(
+        "system developer tool function function_call tool_call tool_response observation ipython".split(), ""
+    ),
 }
 _COLUMNS = {
     "conversation": ("conversation id", "dialogue", "dialogue id", "session", "id"),
     "speaker": ("role", "from", "sender"),
     "text": ("message", "content", "utterance"),
 }
+_NOTE_LABEL = r"[\s\[(*_]*(?:(?:internal|private|agent|staff) (?:note|comment)|note to self)s?\b[^:\n]{0,40}:"
+_NOTE = re.compile(rf"(?ims)(?:^|(?<=[.!?] )|(?=[\[(])){_NOTE_LABEL}.*")  # to the end of the turn
 _SPEAKER = re.compile(rf"(?i)\s*({'|'.join(_ROLES)})\s*:\s*(.*)")
 
 
-def read_dialogues(path: Path) -> list[Dialogue]:
-    readers = {
+def read_dialogues(path: Path, staff: Sequence[str] = ()) -> list[Dialogue]:
+    """`staff` holds the names under which the business speaks."""
+    readers: dict[str, Callable[[Path], Iterator[Dialogue]]] = {
         ".jsonl": _json_lines,
         ".json": _json,
-        ".txt": read_transcripts,
+        ".txt": lambda path: _text_file(path, staff),
         ".yml": _chatterbot,
         ".yaml": _chatterbot,
     }
+    found = readers[path.suffix.lower()](path) if path.suffix.lower() in readers else _table(path, staff)
     dialogues = [
-        [turn for turn in dialogue if all(turn)] for dialogue in readers.get(path.suffix.lower(), _table)(path)
+        [(role, said) for role, text in dialogue if role and (said := _NOTE.sub("", text).strip())]
+        for dialogue in found
     ]
     if not any(role == "bot" for dialogue in dialogues for role, _ in dialogue):
         raise ChinwagError(f"{path} has no replies to learn from. Add a conversation, or remove the file.")
@@ -42,6 +50,8 @@ def read_dialogues(path: Path) -> list[Dialogue]:
 
 
 def _role(name: object, place: str) -> str:
+    if re.fullmatch(_NOTE_LABEL, f"{name}:", re.IGNORECASE):
+        return ""
     if (role := _ROLES.get(str(name).strip().lower())) is None:
         raise ChinwagError(f"{place}: who is {name!r}? Call the speakers `user` and `assistant`.")
     return role
@@ -72,16 +82,23 @@ def _conversation(item: Any, place: str) -> Dialogue:
     """OpenAI's messages, ShareGPT's conversations, or chinwag's export."""
     try:
         turns = item["messages" if "messages" in item else "conversations" if "conversations" in item else "events"]
-        return [
-            (
-                _role(turn.get("role") or turn.get("from") or turn["type"], place),
-                _text(turn.get("content") or turn.get("value") or turn.get("text")),
-            )
-            for turn in turns
-            if turn.get("source") not in ("unknown", "error") and turn.get("helpful") is not False
-        ]
+        dialogue: Dialogue = []
+        for turn in turns:
+            role = _role(turn.get("role") or turn.get("from") or turn["type"], place)
+            if role != "bot" or _is_worth_learning(turn):
+                dialogue.append((role, _text(turn.get("content") or turn.get("value") or turn.get("text"))))
+                continue
+            while dialogue and dialogue[-1][0] == "user":  # or the next reply would seem to answer it
+                dialogue.pop()
+        return dialogue
     except (KeyError, TypeError, AttributeError) as error:
         raise ChinwagError(f'{place}: expected {{"messages": [{{"role": "user", "content": "…"}}, …]}}.') from error
+
+
+def _is_worth_learning(turn: dict[str, Any]) -> bool:
+    """Not marked as bad, nor one that the bot itself was unsure of."""
+    is_marked = turn.get("weight") == 0 or turn.get("helpful") is False or turn.get("sure") is False
+    return not is_marked and turn.get("source") not in ("unknown", "error")
 
 
 def _text(content: Any) -> str:
@@ -90,7 +107,43 @@ def _text(content: Any) -> str:
 
 
 def is_transcript(text: str) -> bool:
-    return bool(_SPEAKER.match(re.sub(r"(?m)^\s*#.*", "", text[:2000]).lstrip()))
+    return whatsapp.is_export(text) or bool(_SPEAKER.match(re.sub(r"(?m)^\s*#.*", "", text[:2000]).lstrip()))
+
+
+def _roles(speakers: dict[str, str], staff: Sequence[str]) -> dict[str, str]:
+    """Of each speaker, given with a place where they speak. Of two, one that is plain settles the other."""
+    named = {name.casefold() for name in staff}
+    roles = {name: "bot" if name.casefold() in named else _ROLES.get(name.strip().lower()) for name in speakers}
+    roles |= {name: "" for name in speakers if re.fullmatch(_NOTE_LABEL, f"{name}:", re.IGNORECASE)}
+    unknown = [name for name, role in roles.items() if role is None]
+    known = {role for name, role in roles.items() if role and name.lower() != "you"}
+    if any(name.casefold() in named for name in speakers):
+        other = "user"
+    elif len(unknown) == 1 and len(known) == 1 and unknown[0].strip():
+        other = "bot" if "user" in known else "user"
+    elif unknown:
+        listed = " or ".join(f"{name!r}" for name in unknown[:5])
+        raise ChinwagError(
+            f"{speakers[unknown[0]]}: which speaker is the business, {listed}? "
+            f'Name them in config.toml, as in [content] staff = ["{unknown[-1]}"].'
+        )
+    return {name: other if role is None else role for name, role in roles.items()}
+
+
+def _text_file(path: Path, staff: Sequence[str]) -> Iterator[Dialogue]:
+    """In WhatsApp's export, the customer begins a new conversation by writing on another day."""
+    if not whatsapp.is_export(text := read_text(path)):
+        yield from read_transcripts(path)
+        return
+    messages = list(whatsapp.messages(text))
+    roles = _roles({own.speaker: f"{path}, line {own.line}" for own in messages}, staff)
+    dialogue: Dialogue = []
+    for before, message in zip([None, *messages], messages, strict=False):
+        if before and before.day != message.day and roles[message.speaker] == "user":
+            yield dialogue
+            dialogue = []
+        dialogue.append((roles[message.speaker], message.text))
+    yield dialogue
 
 
 def read_transcripts(path: Path) -> Iterator[Dialogue]:
@@ -106,7 +159,7 @@ def read_transcripts(path: Path) -> Iterator[Dialogue]:
             dialogue.append((_role(spoken[1], ""), spoken[2].strip()))
         elif line.strip() and dialogue:
             dialogue[-1] = (dialogue[-1][0], f"{dialogue[-1][1]}\n{line.strip()}".strip())
-        elif line.strip():
+        elif line.strip() and not _NOTE.match(line):
             raise ChinwagError(
                 f"{path}, line {number}: start the line with `User:` or `Bot:`, or with # if it is a title."
             )
@@ -138,10 +191,12 @@ def _chatterbot(path: Path) -> Iterator[Dialogue]:
         yield [("bot" if index % 2 else "user", line.strip()) for index, line in enumerate(lines)]
 
 
-def _table(path: Path) -> Iterator[Dialogue]:
+def _table(path: Path, staff: Sequence[str]) -> Iterator[Dialogue]:
+    rows = list(tables.read_table(path, _COLUMNS))
+    roles = _roles({row["speaker"]: place for place, row in reversed(rows)}, staff)
     dialogues: dict[str, Dialogue] = {}
     name = ""
-    for place, row in tables.read_table(path, _COLUMNS):
-        name = row["conversation"] or name
-        dialogues.setdefault(name, []).append((_role(row["speaker"], place), row["text"]))
+    for _, row in rows:
+        name = unicodedata.normalize("NFKC", row["conversation"]) or name
+        dialogues.setdefault(name, []).append((roles[row["speaker"]], row["text"]))
     yield from dialogues.values()

@@ -4,15 +4,31 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
+from bot.content.documents import Page
 from bot.content.material import FaqEntry
+from bot.content.passages import as_markdown, passages_of
 from models.errors import ChinwagError
 from models.text import read_text
 from training.readers.tables import read_table
 
-COLUMNS = {
-    "question": ("questions", "q", "frage", "pregunta"),
-    "answer": ("answers", "a", "response", "reply", "antwort", "respuesta", "réponse"),
+COLUMNS = {  # the last of each are what help desks call them in an export
+    "question": (
+        *("questions", "q", "frage", "pregunta", "question 1", "question1", "q1"),
+        *("title", "article title", "subject", "name"),
+    ),
+    "answer": (
+        *("answers", "a", "response", "reply", "antwort", "respuesta", "réponse"),
+        *("body", "article body", "html body", "content", "description"),
+    ),
 }
+_FURTHER_QUESTION = re.compile(
+    r"(?:(?:alt|alternate|alternative|other|similar) )?(?:questions?|q|frage|pregunta|wording|phrasing)(?: (?:alt|variant))? ?\d*"
+    r"|(?:alt|alternative|variant|variation|paraphrase)s? ?\d*"
+)
+_BLOCK_TAG = re.compile(r"(?i)</(?:p|div|ul|ol|li|table|h[1-6])>|<(?:p|li)>")
+_INLINE_MARKUP = re.compile(
+    r"(?i)</(?:a|b|i|em|strong|span|code|u|s|del|font)>|<br ?/?>|&(?:amp|nbsp|quot|lt|gt|[lr][sd]quo|pound|euro|#\d+);"
+)
 
 
 def read_faq(path: Path, file: str) -> list[FaqEntry]:
@@ -38,13 +54,27 @@ def read_faq(path: Path, file: str) -> list[FaqEntry]:
 
 
 def _rows(path: Path) -> Iterator[tuple[str, str, str]]:
-    for place, row in read_table(path, COLUMNS):
-        # QnA Maker's TSV spells line breaks out.
-        yield (
-            place,
-            row["question"],
-            row["answer"].replace("\\n", "\n") if path.suffix.lower() == ".tsv" else row["answer"],
-        )
+    for place, row in read_table(path, COLUMNS, _FURTHER_QUESTION):
+        answer = row.pop("answer")
+        if path.suffix.lower() == ".tsv":  # QnA Maker's spells line breaks out
+            answer = answer.replace("\\n", "\n")
+        answer = _from_html(answer, place)
+        for question in [question for question in row.values() if question] or [""]:
+            yield place, question, answer
+
+
+def _from_html(answer: str, place: str) -> str:
+    """Markdown, if it is HTML. Tags between backticks are its subject."""
+    prose = re.sub(r"`[^`]*`", "", answer) if "`" in answer else answer
+    if not (has_blocks := _BLOCK_TAG.search(prose)) and not _INLINE_MARKUP.search(prose):
+        return answer
+    from training.readers.documents import html
+
+    try:
+        blocks = html.as_blocks(html.read(answer if has_blocks else answer.replace("\n", "<br>")).flow)
+        return as_markdown([part for passage in passages_of(Page("", "", content=[*blocks])) for part in passage.parts])
+    except (RecursionError, html.TooDeep) as error:
+        raise ChinwagError(f"{place}: the answer's HTML is nested too deeply. Close its open tags.") from error
 
 
 def _qna(path: Path) -> Iterator[tuple[str, str, str]]:

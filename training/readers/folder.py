@@ -1,6 +1,6 @@
 """A whole bot folder, with every problem in it gathered into one report."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from datetime import UTC, datetime
 from pathlib import Path
@@ -20,13 +20,13 @@ from models.text import read_text
 from nlu.grammar import Grammar
 from training import masking
 from training.readers import dialogues, documents, tables
+from training.readers.docs_folder import DocsFolder
 from training.readers.faq import read_faq
 from training.readers.translations import read_translations
 
 PARTS = ("faq", "docs", "dialogues", "skills", "grammars", "wording", "translations", "rasa")
 MAX_FILE_BYTES = 100_000_000
 EXAMPLE_COLUMNS = {"text": ("example", "utterance"), "intent": ("skill", "category", "label")}
-_PICTURES = (".png", ".jpg", ".jpeg", ".gif", ".svg", ".webp", ".css")
 
 
 def content_files(root: Path) -> list[Path]:
@@ -35,15 +35,16 @@ def content_files(root: Path) -> list[Path]:
     return [
         path
         for path in found
-        if not any(name.startswith((".", "~$")) for name in path.relative_to(root).parts)
+        if not any(name.startswith((".", "~$")) or name == "node_modules" for name in path.relative_to(root).parts)
         and path.name.lower() not in ("thumbs.db", "desktop.ini")
         and not path.name.endswith("~")
     ]
 
 
 class FolderReader:
-    def __init__(self, root: Path, exchanges_of: Callable[[Path], list[Exchange]]) -> None:
+    def __init__(self, root: Path, exchanges_of: Callable[[Path], list[Exchange]], docs_url: str = "") -> None:
         self.root, self._exchanges_of = root, exchanges_of
+        self._docs = DocsFolder(root, docs_url)
         self.content = Content()
         self.notes: list[str] = []
         self._problems: list[str] = []
@@ -61,6 +62,8 @@ class FolderReader:
             with self._reporting():
                 self._read_file(path)
         content = self.content
+        content.passages, notes = self._docs.finish()
+        self.notes += notes
         skills = {skill.name: skill for skill in content.skills}
         entries = {entry.questions[0]: entry for entry in content.faq}
         for name, examples in self._examples.items():
@@ -90,18 +93,18 @@ class FolderReader:
             "translations": tables.SUFFIXES,
             "rasa": (".json",),
         }[part]
-        if part == "docs" and suffix in _PICTURES:
-            self.notes.append(f"{path} is not text, and was left out.")
-        elif suffix not in readable:
+        if part == "docs" and not self._docs.wants(path):
+            return
+        if suffix not in readable:
             raise ChinwagError(
                 f"{path}: {part}/ takes {', '.join(readable)} files. Save it as one of those, or move it out."
             )
-        elif path.stat().st_size > MAX_FILE_BYTES:
+        if path.stat().st_size > MAX_FILE_BYTES:
             raise ChinwagError(f"{path} is larger than {MAX_FILE_BYTES // 1_000_000} MB. Split it.")
-        elif part == "faq":
+        if part == "faq":
             content.faq += read_faq(path, relative.as_posix())
         elif part == "docs":
-            content.passages += documents.read_document(path, relative.as_posix())
+            self._docs.read(path)
         elif part == "dialogues":
             content.exchanges += self._exchanges_of(path)
         elif part == "grammars":
@@ -134,6 +137,10 @@ class FolderReader:
                 self._problems.append(
                     f"skills/{skill.name}.toml needs its [rasa] table and rasa/domain.json. Run `chinwag import` again."
                 )
+            if skill.amended_by and skill.amended_by not in skills:
+                self._problems.append(
+                    f"skills/{skill.name}.toml: amended_by: there is no skill {skill.amended_by}. {suggestion(skill.amended_by, list(skills))}"
+                )
             chain = [skill.name]
             while (following := skills[chain[-1]].next) in skills and following not in chain:
                 chain.append(following)
@@ -157,8 +164,8 @@ class FolderReader:
             Actions(self.root / "actions.py", content.skills, 1)
 
 
-def read_exchanges(path: Path) -> list[Exchange]:
-    found = tqdm(dialogues.read_dialogues(path), f"Masking {path.name}", delay=2, unit="dialogue")
+def read_exchanges(path: Path, staff: Sequence[str] = ()) -> list[Exchange]:
+    found = tqdm(dialogues.read_dialogues(path, staff), f"Masking {path.name}", delay=2, unit="dialogue")
     return [exchange for dialogue in found for exchange in masking.exchanges(dialogue)]
 
 

@@ -14,11 +14,12 @@ SUFFIXES = (".csv", ".tsv", ".xlsx", ".xls", ".ods")
 Columns = Mapping[str, Sequence[str]]  # each column that is needed -> the other names that it goes by
 Row = tuple[str, dict[str, str]]  # its place, and its cells
 Sheet = tuple[str, list[tuple[int, list[str]]]]  # its place, and its numbered rows
-_HEADER_WITHIN = 30
+_HEADER_WITHIN, _MOST_COLUMNS = 30, 200
 csv.field_size_limit(10_000_000)
 
 
-def read_table(path: Path, columns: Columns) -> Iterator[Row]:
+def read_table(path: Path, columns: Columns, also: re.Pattern[str] | None = None) -> Iterator[Row]:
+    """Further columns whose names match `also` are given too, under their positions."""
     is_book = path.suffix.lower() not in (".csv", ".tsv")
     for place, rows in _wanted(_sheets(path), columns) if is_book else [(f"{path}, line", _delimited(path, columns))]:
         rows = [(line, cells) for line, cells in rows if any(cell.strip() for cell in cells)]
@@ -39,6 +40,8 @@ def read_table(path: Path, columns: Columns) -> Iterator[Row]:
             )
         header = rows[at][1]
         positions, longest = _positions(header, columns), 2 * max(map(len, header))
+        further = [at for at, name in enumerate(_names(header)) if also and also.fullmatch(name)]
+        wanted = positions | {str(at): at for at in further if at not in positions.values()}
         for line, cells in rows[at + 1 :]:
             if any(cell.strip() for cell in cells[len(header) :]):
                 raise ChinwagError(
@@ -50,7 +53,7 @@ def read_table(path: Path, columns: Columns) -> Iterator[Row]:
                     f"{place} {line}",
                     {
                         name: cells[index].replace("\xa0", " ").strip() if index < len(cells) else ""
-                        for name, index in positions.items()
+                        for name, index in wanted.items()
                     },
                 )
 
@@ -67,8 +70,12 @@ def _wanted(sheets: list[Sheet], columns: Columns) -> list[Sheet]:
     return wanted or sheets[:1]
 
 
+def _names(header: Sequence[str]) -> list[str]:
+    return [re.sub(r"[\W_]+", " ", cell).strip().casefold() for cell in header]
+
+
 def _positions(header: Sequence[str], columns: Columns) -> dict[str, int]:
-    names = [re.sub(r"[\W_]+", " ", cell).strip().casefold() for cell in header]
+    names = _names(header)
     return {
         column: names.index(found[0])
         for column, aliases in columns.items()
@@ -89,6 +96,8 @@ def _delimited(path: Path, columns: Columns) -> list[tuple[int, list[str]]]:
     reader = csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True, strict=True)
     try:
         for cells in reader:
+            if delimiter == "\t" and any("\t" in cell and "\n" in cell for cell in cells):
+                raise csv.Error("a stray quote has swallowed rows")
             rows.append((line, cells))
             line = reader.line_num + 1
     except csv.Error as error:
@@ -101,29 +110,14 @@ def _delimited(path: Path, columns: Columns) -> list[tuple[int, list[str]]]:
 
 
 def _sheets(path: Path) -> list[Sheet]:
-    from python_calamine import CalamineError, CalamineWorkbook
+    """Only the columns that hold something in a sheet's first rows are kept, so a stray cell costs nothing."""
+    from training.readers import workbooks
 
-    def text(cell: object) -> str:
-        return str(int(cell) if isinstance(cell, float) and cell.is_integer() else cell)
-
-    try:
-        book = CalamineWorkbook.from_path(path)
-        return [
-            (
-                f"{path}, sheet {name}, row",
-                list(
-                    enumerate(
-                        (
-                            [*map(text, row)]
-                            for row in book.get_sheet_by_name(name, load_merged_cells=False).to_python(False)
-                        ),
-                        1,
-                    )
-                ),
-            )
-            for name in book.sheet_names
-        ]
-    except CalamineError as error:
-        raise ChinwagError(
-            f"{path} cannot be opened as a spreadsheet ({error}). Save it again as .xlsx, without a password."
-        ) from error
+    found = []
+    for name, cells in workbooks.sheets(path):
+        numbers = sorted({row for row, _ in cells})
+        top = set(numbers[:_HEADER_WITHIN])
+        columns = sorted({column for row, column in cells if row in top})[:_MOST_COLUMNS]
+        rows = [(row, [cells.get((row, column), "") for column in columns]) for row in numbers]
+        found.append((f"{path}, sheet {name}, row", rows))
+    return found

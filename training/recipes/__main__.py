@@ -9,7 +9,7 @@ from models import weights
 from models.errors import ChinwagError
 from training.recipes.sources import Sources
 
-RECIPES = ("adapter", "language", "tagger", "multilingual", "senses", "syntax", "calibration")
+RECIPES = ("adapter", "judge", "acts", "language", "tagger", "multilingual", "senses", "syntax", "calibration")
 
 parser = argparse.ArgumentParser(prog="python -m training.recipes", description="Rebuild a stock model.")
 parser.add_argument("name", choices=RECIPES)

@@ -1,71 +1,49 @@
-"""Examples that teach the adapter to answer from a passage, or to decline."""
+"""Examples that teach the adapter to answer from a passage or decline, and to check an answer."""
 
+import itertools
 import random
 import re
-from collections.abc import Iterator
-from typing import Any
+from collections.abc import Iterator, Sequence
 
-from bot.answers.shorten import shorten
-from bot.content.prompts import answer_prompt
-from nlu.tokens import content_words, sentences, words
-from training.recipes.sources import Sources
-from training.recipes.written_answers import answer_example, as_typed
+from bot.content.passages import Passage
+from bot.content.prompts import NO_ANSWER, answer_prompt, support_prompt
+from training.recipes.judge_examples import Shortlisted, is_written
+from training.recipes.shorten import shorten
+from training.recipes.subjects import as_typed
 from training.seq2seq import Example
+from training.verdicts import Verdict
 
-SQUAD = "qa/squad2-dev-json/data/dev-v2.0.json"
-# Never trained on: the document thresholds are set on these.
-HELD_OUT_ARTICLES = ("Normans", "1973_oil_crisis", "Harvard_University", "Immune_system")
-MAX_WORDS = 38
-_NAME = re.compile(r"(?<=\w )(?:the )?[A-Z]\w+(?: [A-Z]\w+)*")
+MAX_WORDS = 45
+_FIGURE_OR_NAME = re.compile(r"\d+|(?<=[a-z,] )[A-Z][a-z]{2,}")
 
 
-def _sentence_at(passage: str, offset: int) -> str:
-    return next(s.text for s in sentences(passage) if s.end > offset)
+def _answer(item: Shortlisted) -> tuple[Passage, str] | None:
+    """The passage, and the sentence to write from it."""
+    asked, passage = item.asked, item.asked.answer
+    if not isinstance(passage, Passage) or item.subject.language != "en":
+        return None
+    if is_written(item):
+        return (passage, asked.direct) if asked.direct else None
+    if len(asked.evidence) != 1:
+        return None
+    sentence = passage.parts[asked.evidence[0]].text
+    short = shorten(sentence, asked.text, asked.direct) if asked.direct and asked.direct in sentence else sentence
+    return (passage, short) if len(short.split()) <= MAX_WORDS else None
 
 
-def _news(question: str, sentence: str) -> str:
-    """Stands in for a span where the data has none: the most that the question did not say."""
-    asked = set(content_words(question))
-    runs: list[list[str]] = [[]]
-    for word in sentence.rstrip(".").split():
-        if asked & set(words(word)):
-            runs.append([])
-        else:
-            runs[-1].append(word)
-    best = max(runs, key=lambda run: len(content_words(" ".join(run))) + 2 * any(w[0].isdigit() for w in run))
-    while best and not content_words(best[0]):
-        best.pop(0)
-    return " ".join(best[:4] or sentence.split()[:3]).strip(",")
+def examples(items: Sequence[Shortlisted], chance: random.Random) -> Iterator[Example]:
+    for item in items:
+        if found := _answer(item):
+            passage, reply = found
+            for _ in range(3 if is_written(item) else 1):
+                prompt = answer_prompt(as_typed(item.asked.text, chance), passage.text, passage.title)
+                yield _with_rare_letters(Example(prompt, reply, reply.split()[0]), chance)
+        elif not item.asked.labels and item.asked.kind in ("fact", "yesno") and item.subject.language == "en":
+            for passage in [source for source in item.sources if isinstance(source, Passage)][:1]:
+                yield Example(answer_prompt(item.asked.text, passage.text, passage.title), NO_ANSWER, "un")
 
 
-def squad(sources: Sources, chance: random.Random) -> Iterator[Example]:
-    for article in sources.json(SQUAD)["data"]:
-        if article["title"] in HELD_OUT_ARTICLES:
-            continue
-        for paragraph in article["paragraphs"]:
-            passage = paragraph["context"]
-            if len(passage.split()) > 190:
-                continue
-            for item in paragraph["qas"]:
-                title = article["title"].replace("_", " ") if chance.random() < 0.7 else ""
-                question, earlier = _follow_up(item["question"], paragraph["qas"], chance)
-                prompt = answer_prompt(question, passage, title, earlier)
-                if item["is_impossible"]:
-                    if chance.random() < 0.8:
-                        yield answer_example(prompt)
-                    continue
-                answer = min(item["answers"], key=lambda answer: len(answer["text"]))
-                sentence = _sentence_at(passage, answer["answer_start"])
-                if answer["text"] in sentence:
-                    short = shorten(sentence, item["question"], answer["text"])
-                    if len(short.split()) <= MAX_WORDS:
-                        yield answer_example(prompt, answer["text"], short)
-                other = chance.choice(article["paragraphs"])["context"]
-                if chance.random() < 0.08 and answer["text"] not in other:
-                    yield answer_example(answer_prompt(question, other, title))
-
-
-def with_rare_letters(example: Example, chance: random.Random) -> Example:
+def _with_rare_letters(example: Example, chance: random.Random) -> Example:
     """Sometimes respells the answer's names with letters outside the vocabulary, to practise copying them."""
     names = sorted(set(re.findall(r"(?<= )[A-Z][a-z]{3,}\b", example.reply))) if chance.random() < 0.2 else []
     for name in names[:3]:
@@ -75,50 +53,29 @@ def with_rare_letters(example: Example, chance: random.Random) -> Example:
     return example
 
 
-def _follow_up(question: str, neighbours: list[dict[str, Any]], chance: random.Random) -> tuple[str, str]:
-    """Sometimes leaves a name to an earlier question, or adds an earlier one that is beside the point."""
-    earlier = chance.choice(neighbours)["question"].strip()
-    shared = [name for name in _NAME.findall(question) if name in earlier]
-    if earlier != question.strip() and chance.random() < (0.5 if shared else 0.04):
-        if shared:
-            pronoun = "they" if shared[0].endswith("s") else "it"
-            question = question.replace(f"{shared[0]}'s", "its").replace(shared[0], pronoun)
-        return as_typed(question, chance), earlier
-    return as_typed(question, chance), ""
+def _swapped(reply: str, passage: str, chance: random.Random) -> str:
+    """One figure or name gives way to another of the passage's."""
+    for found in chance.sample(own := list(_FIGURE_OR_NAME.finditer(reply)), len(own)):
+        others = [o for o in _FIGURE_OR_NAME.findall(passage) if o.isdigit() == found[0].isdigit() and o not in reply]
+        if others:
+            return reply[: found.start()] + str(chance.choice(others)) + reply[found.end() :]
+    return ""
 
 
-def _detokenized(text: str) -> str:
-    text = re.sub(r"`` ?| ?''", '"', text).replace(" - ", "-").replace(" -- ", "–")
-    return re.sub(r" (?=[,.;:!?)%]|'s\b|n't\b)|(?<=[($]) ", "", text)
+def _flipped(reply: str) -> str:
+    verdict, _, rest = reply.partition(", ")
+    return {"Yes": f"No, {rest}", "No": f"Yes, {rest}"}.get(verdict, "")
 
 
-def search_queries(sources: Sources) -> Iterator[Example]:
-    for item in sources.json_lines("qa/qed/qed-dev.jsonlines"):
-        note, passage = item["annotation"], _detokenized(item["paragraph_text"])
-        if "selected_sentence" in note and len(passage.split()) < 110:
-            sentence = _detokenized(note["selected_sentence"]["string"]).strip()
-            span = _detokenized(note["answer"][0]["paragraph_reference"]["string"])
-            short = shorten(sentence, item["question_text"], span)
-            if span in sentence and len(short.split()) <= MAX_WORDS:
-                prompt = answer_prompt(item["question_text"], passage, item["title_text"])
-                yield answer_example(prompt, span, short)
-
-
-def business_faqs(sources: Sources, chance: random.Random) -> Iterator[Example]:
-    """Passages made of a business's FAQ answers, with the asked-for one present or left out."""
-    for domain in sources.json("qa/dstc9-faq/data/knowledge.json").values():
-        for business in domain.values():
-            facts = [
-                (doc["title"], shorten(doc["body"], doc["body"], ""))
-                for doc in business["docs"].values()
-                if len(sentences(doc["body"])) == 1 and len(doc["body"].split()) > 4
-            ]
-            name = set(words(business["name"] or ""))
-            for question, fact in chance.sample(facts, min(len(facts), 9)):
-                topic = {word[:4] for word in content_words(f"{question} {fact}") if word not in name}
-                others = [f for _, f in facts if not topic & {word[:4] for word in content_words(f)}]
-                answerable = chance.random() < 0.7
-                passage = chance.sample(others, min(len(others), chance.randint(2, 5))) + [fact] * answerable
-                chance.shuffle(passage)
-                prompt = answer_prompt(as_typed(question, chance), " ".join(passage))
-                yield answer_example(prompt, _news(question, fact), fact * answerable)
+def checks(items: Sequence[Shortlisted], chance: random.Random) -> Iterator[Verdict]:
+    answered = [
+        (item, *found) for item in items if (found := _answer(item)) and (is_written(item) or chance.random() < 0.3)
+    ]
+    for (item, passage, reply), (other, _, others_reply) in itertools.pairwise(answered):
+        is_beside_the_point = other.asked.answer is not passage or set(other.asked.evidence).isdisjoint(
+            item.asked.evidence
+        )
+        made = [_swapped(reply, passage.text, chance), _flipped(reply), others_reply if is_beside_the_point else ""]
+        false = [*[item.asked.false] * 2, *(text for text in made if chance.random() < 0.7)]
+        for text, label in [*[(reply, 1.0)] * (3 if is_written(item) else 1), *((text, 0.0) for text in false if text)]:
+            yield Verdict(support_prompt(as_typed(item.asked.text, chance), text, passage.titled_text), label)

@@ -15,14 +15,13 @@ from torch import Tensor, nn
 from bot import builtin
 from bot.content.settings import GeneratorSettings
 from bot.tools.translation import Translator
-from bot.understanding import acts
 from models import weights
 from models.encoder import MULTILINGUAL_ENCODER, STOCK_ENCODER, PieceTokenizer, SentenceEncoder, sentence_encoder
 from models.networks.bert import Bert
 from training import loop
 from training.recipes import unlabelled
-from training.recipes.answer_examples import SQUAD
 from training.recipes.heads import checkpoints, remembered
+from training.recipes.public_subjects import SQUAD
 from training.recipes.sources import Sources
 
 TUNED_LAYERS, EPOCHS = 3, 3
@@ -77,7 +76,7 @@ def build(sources: Sources, out: Path) -> str:
     chance.shuffle(translated)
     held_out, translated = translated[:300], translated[300:]
     english = [text for own, count in _english(sources) for text in chance.sample(own, min(len(own), 2 * count))]
-    english += [text for text, _ in (*acts.ActIndex.examples(), *builtin.small_talk())]
+    english += [text for text, _ in builtin.small_talk()]
     pairs = translated + [(text, text) for text in english]
     rows = [pieces(text).ids for text, _ in pairs]
     targets = torch.tensor(sentence_encoder().vectors([text for _, text in pairs]))

@@ -22,6 +22,8 @@ class Sources:
 
     def path(self, name: str) -> Path:
         path = self.folder / name
+        if not path.exists() and name not in self._rows:
+            raise ChinwagError(f"{name} is derived from its upstream and cannot be downloaded. Put it at {path}.")
         if not path.exists():
             self._download(self._rows[name], path)
         return path

@@ -2,6 +2,7 @@
 
 const INLINE = /\*\*([^*\n]+)\*\*|(?<![\w*])\*([^*\s][^*\n]*)\*|`([^`\n]+)`|\[([^\]\n]+)\]\(((?:https?:|mailto:|tel:)[^\s)]+)\)|(https?:\/\/[^\s<>"]*[^\s<>".,;:!?)])/g;
 const LIST_ITEM = /^\s*(?:[-*+]|(\d+)[.)])\s+(.*)/;
+const DEEPEST = 30; // lists within lists
 
 export function element(tag, attributes = {}, ...children) {
   const node = document.createElement(tag);
@@ -26,19 +27,46 @@ function inline(text) {
   return [...nodes, text.slice(done)];
 }
 
-export function markdown(text) {
+const indentOf = (line) => line.length - line.trimStart().length;
+
+// The lines from `start` that belong to a list item or are blank, without its indent.
+function nested(lines, start, indent) {
+  let end = start;
+  while (end < lines.length && (!lines[end].trim() || indentOf(lines[end]) > indent)) end++;
+  const own = lines.slice(start, end);
+  const least = Math.min(...own.filter((line) => line.trim()).map(indentOf));
+  return [own.map((line) => line.slice(least)), end];
+}
+
+function blocksOf(lines, depth) {
   const blocks = [];
   let open = null;
-  for (const line of text.split("\n")) {
-    const item = LIST_ITEM.exec(line);
-    const tag = item ? (item[1] ? "ol" : "ul") : "p";
+  for (let at = 0; at < lines.length; ) {
+    const line = lines[at++];
+    const item = depth < DEEPEST && LIST_ITEM.exec(line);
     if (!line.trim()) {
       open = null;
-      continue;
+    } else if (line.trim().startsWith("```")) {
+      const code = [];
+      while (at < lines.length && lines[at].trim() !== "```") code.push(lines[at++]);
+      at++;
+      blocks.push(element("pre", { tabindex: 0 }, element("code", {}, code.join("\n"))));
+      open = null;
+    } else if (item) {
+      const tag = item[1] ? "ol" : "ul";
+      if (open?.localName !== tag) blocks.push((open = element(tag, item[1] ? { dir: "auto", start: item[1] } : { dir: "auto" })));
+      const [inner, end] = nested(lines, at, indentOf(line));
+      open.append(element("li", {}, ...blocksOf([item[2], ...inner], depth + 1)));
+      at = end;
+    } else {
+      if (open?.localName === "p") open.append(element("br"));
+      else blocks.push((open = element("p", { dir: "auto" })));
+      open.append(...inline(line));
     }
-    if (open?.localName !== tag) blocks.push((open = element(tag, item?.[1] ? { dir: "auto", start: item[1] } : { dir: "auto" })));
-    else if (!item) open.append(element("br"));
-    open.append(...(item ? [element("li", {}, ...inline(item[2]))] : inline(line)));
   }
   return blocks;
+}
+
+export function markdown(text) {
+  return blocksOf(text.split("\n"), 0);
 }

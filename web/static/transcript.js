@@ -25,6 +25,21 @@ function bubble(kind, speaker, ...content) {
   return element("div", { class: `turn ${kind}` }, name, element("div", { class: "bubble", dir: "auto" }, ...content));
 }
 
+// One for each section, however many of its passages were drawn on.
+function citations(cited) {
+  const sections = new Map();
+  for (const { file, text, title, url } of cited) {
+    const key = `${file} ${title}`;
+    sections.set(key, { name: title || file, file, url, texts: [...(sections.get(key)?.texts ?? []), text] });
+  }
+  return [...sections.values()].map(({ name, file, url, texts }) => {
+    const passage = element("blockquote", { dir: "auto" }, texts.join("\n"));
+    const place = /^https?:/.test(url ?? "") ? element("a", { href: url, target: "_blank", rel: "noopener noreferrer" }, name) : null;
+    if (place) return element("p", { class: "citation" }, "Source: ", place);
+    return element("details", { class: "citation" }, element("summary", {}, `Source: ${name}`), passage, file);
+  });
+}
+
 export class Transcript {
   #turns = new Map(); // message id -> its text, its node, and its reply's node
 
@@ -87,11 +102,8 @@ export class Transcript {
     turn.answered = true;
     if (event.source === "human") return turn.answer.remove();
     const stopped = event.source === "cancelled";
-    const node = bubble(`bot ${event.source}`, "Bot:", ...markdown(stopped ? "*Stopped.*" : event.text));
-    for (const { file, text } of event.citations) {
-      const passage = element("blockquote", { dir: "auto" }, text);
-      node.querySelector(".bubble").append(element("details", { class: "citation" }, element("summary", {}, `Source: ${file}`), passage));
-    }
+    const node = bubble(`bot ${event.source}${event.sure === false ? " unsure" : ""}`, "Bot:", ...markdown(stopped ? "*Stopped.*" : event.text));
+    node.querySelector(".bubble").append(...citations(event.citations));
     const tools = stopped ? [] : this.#tools(event);
     if (event.language) node.lang = event.language;
     const spoken = () => markdown(event.text).map((block) => block.textContent).join("\n");
@@ -121,7 +133,9 @@ export class Transcript {
   }
 
   #choices(labels) {
-    const buttons = labels.map((label) => element("button", { type: "button", dir: "auto", onclick: () => this.actions.send(label) }, label));
+    // The second click of a double click would land on the next question's Yes.
+    const press = (label) => (click) => click.detail < 2 && this.actions.send(label);
+    const buttons = labels.map((label) => element("button", { type: "button", dir: "auto", onclick: press(label) }, label));
     return element("div", { class: "choices" }, ...buttons);
   }
 

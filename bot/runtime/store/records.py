@@ -4,8 +4,8 @@ import json
 from collections.abc import Sequence
 from typing import Any
 
+from bot.dialogue.events import STORED_EVENT, Event, OperatorEvent, Refusal, unknown_conversation
 from bot.dialogue.state import State
-from bot.runtime.events import STORED_EVENT, Event, OperatorEvent, Refusal, unknown_conversation
 from bot.runtime.store import turns
 from bot.runtime.store.database import Connection
 

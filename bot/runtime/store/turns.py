@@ -7,8 +7,8 @@ import json
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
+from bot.dialogue.events import STORED_EVENT, Event, OperatorEvent, Refusal, ReplyEvent, UserEvent, unknown_conversation
 from bot.dialogue.state import State, Tracker
-from bot.runtime.events import STORED_EVENT, Event, OperatorEvent, Refusal, ReplyEvent, UserEvent, unknown_conversation
 from bot.runtime.store.database import Connection
 
 MAX_UNANSWERED = 100
@@ -203,7 +203,7 @@ def commit(
             state, reply = None, ReplyEvent(text="", source="cancelled", to=reply.to)
         stored = append(sql, held.conversation, seq + 1, reply, reply.to)
         sql("DELETE FROM unanswered WHERE conversation = ? AND seq = ?", held.conversation, held.message.seq)
-        if reply.source == "unknown":
+        if not reply.sure and reply.source != "error":
             add_to_inbox(sql, held.conversation, reply.to)
         if state:
             save_state(sql, held.conversation, state)

@@ -12,7 +12,7 @@ function attention(pieces) {
   return card("Where the transformer looked", element("p", { class: "attention" }, ...marks));
 }
 
-function explanation(text, { reply, why, analysis, tree, topics, passages, timings, attention: pieces }) {
+function explanation(text, { reply, why, analysis, tree, acts, questions, topics, passages, timings, attention: pieces }) {
   const quoted = ({ start, end }) => [...text].slice(start, end).join("");
   const drawing = tree && new DOMParser().parseFromString(tree, "image/svg+xml").documentElement;
   return [
@@ -21,8 +21,9 @@ function explanation(text, { reply, why, analysis, tree, topics, passages, timin
     element(
       "div",
       { class: "columns" },
-      card("Topics, with scores", table(topics)),
-      card("Passages, with relevance", table(passages)),
+      card("Acts, and the questions asked", table([...acts, ...questions])),
+      card("Topics, with the judge's chances", table(topics)),
+      card("Passages, with the judge's chances", table(passages)),
       card("Language, sentiment and entities", table([["language", analysis.language.code], ["sentiment", analysis.sentiment.label], ...analysis.entities.map((e) => [e.label, `${e.text} → ${e.value}`])])),
       card("Timings, in milliseconds", table(Object.entries(timings))),
       card("Word senses", table(analysis.senses.map((sense) => [quoted(sense), sense.gloss]))),

@@ -1,0 +1,33 @@
+"""The reader of dialogue acts, on SGD's dev split and on the model-written lines that it was not trained on."""
+
+from statistics import mean
+
+from benchmarks.harness import Context
+from bot.answers.generators import stock_network
+from bot.content.settings import GeneratorSettings
+from bot.understanding.acts import ActReader
+from training.recipes import act_examples
+
+
+def confirmations(context: Context) -> None:
+    network = stock_network(GeneratorSettings())
+    network.load()
+    read = ActReader(False, network)
+    lines = list(act_examples.sgd_lines(context.sources, "dev", "CONFIRM"))
+    heard = [(line, read(line.asked, line.text)) for line in lines]
+    right = mean(("yes" in acts) == ("yes" in line.acts) for line, acts in heard)
+    refusals = [read.consents(line.asked, line.text, acts) for line, acts in heard if "yes" not in line.acts]
+    print(
+        f"SGD dev, {len(lines)} turns after a confirmation: {right:.1%} yes or not; {sum(refusals)} of {len(refusals)} others consent"
+    )
+
+
+def held_out(context: Context) -> None:
+    lines = [line for line in act_examples.written_lines() if line.is_held_out]
+    for language in ("en", "es", "fr", "de"):
+        read, own = ActReader(language != "en", None), [line for line in lines if line.language == language]
+        right = mean(read(line.asked, line.text).best_of(act_examples.ACTS) in line.acts for line in own)
+        print(f"Held-out lines, {language}: the likeliest act is right in {right:.1%} of {len(own)}")
+
+
+PARTS = (confirmations, held_out)

@@ -1,0 +1,185 @@
+"""How much of a section to show: a fact with its conditions, a whole procedure, or the opening of a long text."""
+
+import itertools
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from bot.answers.grounding import instructions_in
+from bot.content.passages import Part, Passage, as_markdown
+from bot.dialogue.plans import Cite
+from bot.dialogue.state import Place
+from nlu.tokens import words
+
+# In words.
+ENOUGH, MOST = 70, 130
+LONGEST_PROCEDURE = 400  # a longer one is given in instalments
+BARE_INTRODUCTION = 35  # a section this short goes on into its first subsection
+NEEDED = 0.5  # the chance from which a part belongs in the answer
+_REACH = 8  # passages on each side
+_POINTS_BACK = set("it its they their them he she his her this that these those otherwise then instead however".split())
+
+
+class Placed(NamedTuple):
+    passage: int
+    position: int  # among its passage's parts
+    part: Part
+
+
+Block = list[Placed]
+
+
+class Excerpt(NamedTuple):
+    text: str
+    passages: list[int]  # that it is drawn from, the judged one first
+    rest: Place | None  # where the page goes on
+    is_unfinished: bool = False  # the section, and not only the page, goes on
+    is_fact: bool = False  # a sentence could say it
+
+
+def excerpt(passages: Sequence[Passage], cite: Cite) -> Excerpt:
+    blocks = _section(passages, cite.passage)
+    if not blocks:
+        return Excerpt("", [cite.passage], None)
+    needed = _needed(blocks, cite)
+    is_fact = _wants_a_fact(passages[cite.passage], blocks, needed, cite)
+    shown = _fact(blocks, needed, cite.is_sure) if is_fact else _account(blocks, needed[0], cite)
+    text = as_markdown([placed.part for placed in shown])
+    rest = _after(passages, shown[-1])
+    is_unfinished = rest is not None and passages[rest.passage].shares_section_with(passages[cite.passage])
+    drawn_on = list(dict.fromkeys([cite.passage, *(placed.passage for placed in shown)]))
+    if rest and not is_fact and _introduces(passages[cite.passage], passages[rest.passage], shown):
+        below = excerpt(passages, Cite(rest.passage))
+        text = f"{text}\n\n**{passages[rest.passage].heading}**\n\n{below.text}"
+        return Excerpt(text, drawn_on + below.passages, below.rest, below.rest is not None)
+    return Excerpt(text, drawn_on, rest, is_unfinished and not is_fact, is_fact)
+
+
+def _section(passages: Sequence[Passage], number: int) -> list[Block]:
+    first = last = number
+    while first > max(0, number - _REACH) and passages[first - 1].shares_section_with(passages[number]):
+        first -= 1
+    while last < min(len(passages) - 1, number + _REACH) and passages[last + 1].shares_section_with(passages[number]):
+        last += 1
+    placed = []
+    for at in range(first, last + 1):
+        unsafe = instructions_in(passages[at].parts)
+        placed += [Placed(at, place, part) for place, part in enumerate(passages[at].parts) if place not in unsafe]
+    return [list(block) for _, block in itertools.groupby(placed, lambda own: own.part.block)]
+
+
+def _needed(blocks: list[Block], cite: Cite) -> list[Placed]:
+    """The parts that the judge marked, in order; for a bookmark, the part at it."""
+    placed = [own for block in blocks for own in block]
+    judged = [own for own in placed if own.passage == cite.passage and own.position < len(cite.evidence)]
+    if not judged:
+        return [next((own for own in placed if own[:2] >= (cite.passage, cite.part)), placed[-1])]
+    least = min(NEEDED, 0.8 * max(cite.evidence[own.position] for own in judged))
+    return [own for own in judged if cite.evidence[own.position] >= least]
+
+
+def _words(placed: Sequence[Placed]) -> int:
+    return sum(len(own.part.text.split()) for own in placed)
+
+
+def _wants_a_fact(passage: Passage, blocks: list[Block], needed: list[Placed], cite: Cite) -> bool:
+    if not cite.question or cite.kind not in ("fact", "yesno"):
+        return False
+    if passage.heading.endswith("?") and sum(map(_words, blocks)) <= ENOUGH:  # the author has answered it already
+        return False
+    return sum(own.part.kind == "step" for own in needed) < 2
+
+
+def _announces(block: Block, following: Block) -> bool:
+    return block[-1].part.kind == "prose" and (block[-1].part.text.endswith(":") or following[0].part.kind == "code")
+
+
+def _points_back(placed: Placed) -> bool:
+    return not _POINTS_BACK.isdisjoint(words(placed.part.text)[:1])
+
+
+def _fact(blocks: list[Block], needed: list[Placed], is_sure: bool) -> list[Placed]:
+    """The marked parts, with what they need to make sense."""
+    chosen = set(needed)
+    for before, block, after in zip([None, *blocks], blocks, [*blocks[1:], None], strict=False):
+        if chosen.isdisjoint(block):
+            continue
+        if not is_sure and _words(block) <= ENOUGH:
+            chosen.update(block)
+        for earlier, own in reversed(list(itertools.pairwise(block))):
+            if own in chosen and (_points_back(own) or (own.part.kind != "prose" and not own.part.opens_line)):
+                chosen.add(earlier)
+        if before and block[0].part.kind in ("item", "step", "code") and before[-1].part.kind == "prose":
+            chosen.add(before[-1])
+        if after and block[-1] in needed and _announces(block, after):
+            chosen.update(_fitting(after, MOST))
+    return sorted(chosen)
+
+
+def _account(blocks: list[Block], focus: Placed, cite: Cite) -> list[Placed]:
+    """From the block that matters on. A procedure is never cut."""
+    at = next(at for at, block in enumerate(blocks) if focus in block)
+    if not cite.question:
+        blocks = [blocks[at][blocks[at].index(focus) :], *blocks[at + 1 :]]
+    elif sum(map(_words, blocks)) > MOST:
+        blocks = blocks[_opening_block(blocks, at, cite) :]
+    else:
+        return [own for block in blocks for own in block]
+    shown: list[Placed] = []
+    for place, block in enumerate(blocks):
+        ahead = blocks[place : place + 3]
+        is_steps, has_steps = block[0].part.kind == "step", any(own.part.kind == "step" for own in shown)
+        steps_follow = any(own[0].part.kind == "step" and (not has_steps or _continues(own)) for own in ahead)
+        is_owed = focus not in shown or _announces(blocks[place - 1], block)
+        wants_steps = steps_follow and (is_steps or has_steps or cite.kind in ("howto", "symptom"))
+        if not (is_owed or wants_steps) and (_words(shown) >= ENOUGH or _words([*shown, *block]) > MOST):
+            break
+        if focus in block and not is_steps and _words(block[: block.index(focus) + 1]) > MOST:
+            block = block[block.index(focus) :]
+        room = (LONGEST_PROCEDURE if is_steps or wants_steps else MOST + ENOUGH) - _words(shown)
+        shown += (taken := _fitting(block, room))
+        if len(taken) < len(block):
+            break
+    return shown
+
+
+def _opening_block(blocks: list[Block], at: int, cite: Cite) -> int:
+    """Back to the first step, and to the sentence that leads in."""
+    if cite.kind == "broad" and sum(map(_words, blocks[:at])) <= ENOUGH:
+        return 0
+    while blocks[at][0].part.kind == "step" and _continues(blocks[at]):
+        earlier = [place for place in range(at) if blocks[place][0].part.kind == "step"]
+        if not earlier:
+            break
+        at = earlier[-1]
+    leans = blocks[at][0].part.kind != "prose" or _points_back(blocks[at][0])
+    return (
+        at - 1 if at and leans and blocks[at - 1][0].part.kind == "prose" and _words(blocks[at - 1]) <= ENOUGH else at
+    )
+
+
+def _continues(steps: Block) -> bool:
+    """Its numbering goes on from a list before a picture or a note."""
+    return not steps[0].part.shown.startswith("1. ")
+
+
+def _fitting(block: Block, room: int) -> Block:
+    """As much as fits, but at least one part. A list is cut only between its items."""
+    used = list(itertools.accumulate(len(own.part.text.split()) for own in block))
+    if used[-1] <= room:
+        return block
+    cuts = [at for at in range(1, len(block)) if used[at - 1] <= room]
+    between_items = [at for at in cuts if block[at].part.opens_line and not block[at].part.shown.startswith(" ")]
+    return block[: max(between_items or cuts or [1])]
+
+
+def _after(passages: Sequence[Passage], last: Placed) -> Place | None:
+    passage = passages[last.passage]
+    if last.position + 1 < len(passage.parts):
+        return Place.of(passage, last.passage, last.position + 1)
+    following = passages[last.passage + 1 : last.passage + 2]
+    return Place.of(following[0], last.passage + 1) if following and following[0].file == passage.file else None
+
+
+def _introduces(section: Passage, following: Passage, shown: list[Placed]) -> bool:
+    is_subsection = following.headings[:-1] == section.headings and following.headings != section.headings
+    return is_subsection and _words(shown) <= BARE_INTRODUCTION and all(own.part.kind == "prose" for own in shown)

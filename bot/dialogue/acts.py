@@ -1,0 +1,65 @@
+"""What a message can do in a conversation. The acts are defined in training/recipes/written/README.md."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Literal, get_args
+
+Act = Literal[
+    "yes", "no", "wait", "correct", "value", "skip", "why", "ask", "request", "cancel", "restart", "back", "repeat",
+    "more", "unhelpful", "person", "forget", "recall", "crisis", "summary", "meaning", "greet", "thanks", "goodbye",
+    "identity", "help", "chat", "abuse", "anger", "other",
+]  # fmt: skip
+Kind = Literal["fact", "yesno", "howto", "symptom", "broad"]  # of the answer that a question wants
+
+COURTESIES: tuple[Act, ...] = ("goodbye", "thanks", "greet")
+REPAIRS: tuple[Act, ...] = ("cancel", "restart", "back", "skip", "why", "repeat", "wait")
+PLAIN = 0.9  # the chance from which an act may do what is hard to undo
+
+
+@dataclass(frozen=True)
+class Acts:
+    """The chance of each act, of each kind, and that the message is `dependent` on others or holds several."""
+
+    chances: Mapping[str, float]
+    is_literal: bool = False  # the whole message is a button's text or a listed phrase
+
+    def __getitem__(self, name: str) -> float:
+        return self.chances.get(name, 0.0)
+
+    def __contains__(self, name: str) -> bool:
+        return self[name] >= 0.5
+
+    def best_of(self, acts: Sequence[Act]) -> Act | None:
+        best = max(acts, key=self.__getitem__)
+        return best if best in self else None
+
+    def is_exactly(self, *acts: Act) -> bool:
+        return self.is_literal and any(act in self for act in acts)
+
+    @property
+    def seeking(self) -> float:
+        """The chance that it wants an answer, or something done."""
+        return min(self["ask"] + self["request"], 1.0)
+
+    @property
+    def giving(self) -> float:
+        """The chance that it gives or changes a value."""
+        return min(self["value"] + self["correct"], 1.0)
+
+    @property
+    def kind(self) -> Kind:
+        kinds: tuple[Kind, ...] = get_args(Kind)
+        return max(kinds, key=self.__getitem__)
+
+    @property
+    def answer(self) -> bool | None:
+        """Yes or no, if it is clearly one of them."""
+        if "wait" in self or abs(self["yes"] - self["no"]) < 0.6:
+            return None
+        return self["yes"] > self["no"]
+
+    @property
+    def is_plain_yes(self) -> bool:
+        """With nothing left over but courtesies."""
+        others = (act for act in get_args(Act) if act != "yes" and act not in COURTESIES)
+        return self["yes"] >= PLAIN and all(self[act] < 2 * (1 - PLAIN) for act in others)

@@ -1,0 +1,142 @@
+"""The skills that every bot has: courtesies, memory, word meanings, summaries and notices."""
+
+from babel import Locale
+
+from bot import builtin
+from bot.content.passages import Passage
+from bot.content.wording import Wording
+from bot.dialogue import handoff, material
+from bot.dialogue.acts import COURTESIES, REPAIRS, Act, Acts
+from bot.dialogue.plans import Plan, Summarise
+from bot.dialogue.slots import slot_label
+from bot.dialogue.state import Reply, Run
+from bot.dialogue.turn import Turn
+from nlu.tokens import stems
+
+MAX_FACTS = 20
+USUAL_FACTS = ("name", "home", "email", "phone number")
+AUTHORS_OWN = 0.65  # the cosine with an author's example from which their topic comes before a built-in skill
+_SOCIAL: dict[Act, str] = {**{act: act for act in COURTESIES}, "identity": "bot_identity", "help": "help"}
+
+
+def social_skill(acts: Acts) -> str | None:
+    """The name under which an author can replace it."""
+    act = "goodbye" if "goodbye" in acts else acts.best_of(list(_SOCIAL))
+    return _SOCIAL[act] if act else None
+
+
+def is_authors_own(turn: Turn) -> bool:
+    best = turn.best
+    if best is None or not turn.is_sure(best) or isinstance(best.candidate.source, Passage):
+        return False
+    return best.candidate.closeness > AUTHORS_OWN
+
+
+def is_crisis(turn: Turn) -> bool:
+    return "crisis" in turn.acts and not is_authors_own(turn)
+
+
+def wants_forgetting(turn: Turn) -> bool:
+    return "forget" in turn.acts and not is_authors_own(turn)
+
+
+def forget(turn: Turn) -> Reply:
+    state, key = turn.state, turn.heard.memory_key
+    state.memory = {known: value for known, value in state.memory.items() if key and known != key}
+    state.history, state.finished, state.question = [], None, ""
+    state.done = state.done if key else None
+    return turn.built_in("forgotten")
+
+
+def remember(turn: Turn) -> None:
+    for key, value in turn.heard.about_self.items():
+        if key in USUAL_FACTS or len(turn.state.memory) < MAX_FACTS:
+            turn.state.memory[key] = value
+
+
+def respond(turn: Turn) -> Plan | None:
+    """None if the message is for the owner's material."""
+    heard, acts, state = turn.heard, turn.acts, turn.state
+    if heard.memory_key in state.memory:
+        key = heard.memory_key
+        return turn.built_in("recall_home" if key == "home" else "recall", what=key, value=state.memory[key])
+    if not state.forms and "correct" in acts and (corrected := turn.forms.correct_finished()):
+        return corrected
+    if is_authors_own(turn) and not heard.foreign:
+        return None
+    if "person" in acts:
+        return _replaced(turn, "person") or handoff.hand_off(turn)
+    if heard.foreign and not acts.is_literal:
+        return _other_language(turn)
+    if state.done and (recalled := _recalled_run(turn, state.done)):
+        return recalled
+    if "recall" in acts and heard.memory_key:
+        return turn.built_in("not_told")
+    if heard.meaning:
+        return turn.built_in("meaning", word=heard.meaning[0], gloss=heard.meaning[1])
+    if turn.evidence.to_summarise:
+        return Summarise(turn.evidence.to_summarise)
+    return None if acts.seeking >= 0.5 else _to_a_remark(turn)
+
+
+def _recalled_run(turn: Turn, done: Run) -> Reply | None:
+    """For "when is my booking?"."""
+    asked = set(stems(turn.heard.memory_key))
+    skill = turn.knowledge.skills.get(done.skill)
+    is_named = skill is not None and not asked.isdisjoint(
+        stems(" ".join([skill.label, *skill.examples[:10], *done.filled]))
+    )
+    if not is_named and ("recall" not in turn.acts or turn.heard.memory_key in USUAL_FACTS):
+        return None
+    values = ", ".join(f"{slot_label(name).lower()} {filling.shown}" for name, filling in done.filled.items())
+    return turn.built_in("recall_done", values=values)
+
+
+def _to_a_remark(turn: Turn) -> Plan | None:
+    """The message asks for nothing from the material."""
+    acts, state, last = turn.acts, turn.state, turn.state.last
+    if turn.heard.about_self:
+        introduced = "name" in turn.heard.about_self and not state.forms
+        return turn.built_in("nice_to_meet" if introduced else "noted", name=state.memory.get("name"))
+    if last and (state.rest or last.source in ("faq", "document")) and "more" in acts:
+        return material.go_on(turn)
+    if last and last.source in ("faq", "document") and "unhelpful" in acts:
+        return material.try_another(turn) or handoff.given_up(turn)
+    if last and "repeat" in acts:
+        return last
+    if name := social_skill(acts):
+        return _replaced(turn, name) or _social(turn, name)
+    if material.has_answer(turn) and not (acts["chat"] > 0.9 and not turn.evidence.talk.taught):
+        return None
+    done = turn.knowledge.skills.get(state.finished.skill) if state.finished else None
+    if "cancel" in acts and done and done.action:
+        return handoff.with_contact(turn, turn.built_in("cannot_undo"))
+    answers_small_talk = last and last.source == "chat" and last.text.endswith("?")
+    if act := acts.best_of(("yes", "no", *REPAIRS)):
+        return material.chat(turn, False) if answers_small_talk else _replaced(turn, act) or turn.built_in("all_right")
+    if acts.best_of(("chat", "abuse", "anger")):
+        return None if material.has_answer(turn) and turn.evidence.talk.taught else material.chat(turn, False)
+    return None
+
+
+def _replaced(turn: Turn, name: str) -> Plan | None:
+    skill = turn.knowledge.skills.get(name)
+    return turn.open(skill) if skill else None
+
+
+def _social(turn: Turn, name: str) -> Reply:
+    if name == "greet" and "name" in turn.state.memory:
+        return Reply(text=turn.say("greet_by_name", name=turn.state.memory["name"]), source="skill", skill=name)
+    buttons = turn.offer_topics(turn.knowledge.starters) if name == "help" else []
+    return Reply(text=turn.say(name), source="skill", skill=name, buttons=buttons)
+
+
+def _other_language(turn: Turn) -> Reply | None:
+    """Names and jargon can pass for another language, so an English bot that is sure of an answer gives it."""
+    content, code = turn.knowledge.content, turn.heard.foreign
+    if content.languages == ["en"] and turn.heard.text.isascii() and turn.is_sure(turn.best):
+        return None
+    say = Wording(code, content) if code in builtin.LANGUAGES else turn.say
+    names = Locale.parse(say.language).languages
+    spoken = say.either([names.get(own, own) for own in content.languages])
+    return Reply(text=say("other_language", languages=spoken), source="unknown")

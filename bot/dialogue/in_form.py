@@ -1,0 +1,85 @@
+"""While a form is running: is the message an answer, a repair, or about something else?"""
+
+from bot.content.skills import CONFIRM
+from bot.dialogue import built_ins, material
+from bot.dialogue.acts import PLAIN, REPAIRS, Act
+from bot.dialogue.plans import Plan
+from bot.dialogue.turn import Turn
+from nlu.tokens import plain
+
+_ASIDES: tuple[Act, ...] = ("person", "recall", "identity", "help", "meaning", "summary", "more")
+
+
+def respond(turn: Turn) -> Plan:
+    forms, acts, reading = turn.forms, turn.acts, turn.evidence.reading
+    if turn.heard.consents:
+        return forms.confirmed()
+    if _is_a_choice(turn) and reading:
+        return forms.take(reading)
+    if repair := _repair(turn):
+        return forms.repair(repair)
+    if _is_aside(turn):
+        return built_ins.respond(turn) or material.respond(turn)
+    if reading and _gives_values(turn):
+        return forms.take(reading)
+    if step := forms.answer():
+        return step
+    if turn.heard.about_self or built_ins.social_skill(acts):
+        return built_ins.respond(turn) or forms.ask(forms.run.asking)
+    if _restates_the_skill(turn):
+        return forms.ask(forms.run.asking)
+    return forms.miss()
+
+
+def _is_a_choice(turn: Turn) -> bool:
+    """Even if it is spelled like a repair, as "back" is."""
+    said = plain(turn.heard.text)
+    return any(said == plain(choice) for slot in turn.forms.skill.slots.values() for choice in slot.choices)
+
+
+def _takes_any_text(turn: Turn) -> bool:
+    slot = turn.forms.skill.slots.get(turn.forms.run.asking or "")
+    return slot is not None and slot.type == "text"
+
+
+def _repair(turn: Turn) -> Act | None:
+    acts, reading = turn.acts, turn.evidence.reading
+    repair = acts.best_of(REPAIRS)
+    if not repair or acts[repair] < max(acts.giving, acts["person"]):
+        return None
+    if repair == "skip" and not reading.is_guess:  # "any area, but cheap" gives values
+        return None
+    # These lose what the user has typed, and free text can read like anything.
+    needs_certainty = repair in ("cancel", "restart") or _takes_any_text(turn)
+    return None if needs_certainty and reading and acts[repair] < PLAIN else repair
+
+
+def _restates_the_skill(turn: Turn) -> bool:
+    best = turn.best
+    return best is not None and turn.is_sure(best) and best.candidate.source is turn.forms.skill
+
+
+def _is_aside(turn: Turn) -> bool:
+    """Whether the message is about something else, even if it could fill a slot: "is the terrace heated?"."""
+    acts = turn.acts
+    if acts.best_of(_ASIDES):
+        return not _takes_any_text(turn) or acts.giving < 1 - PLAIN
+    if acts.seeking <= max(acts.giving, 0.5) or _restates_the_skill(turn):
+        return False
+    if material.has_answer(turn):
+        return not _takes_any_text(turn) or acts.seeking > PLAIN
+    is_question = acts["ask"] > acts["request"]
+    if _takes_any_text(turn):  # a problem, stated as one, is what such a slot often asks for
+        return is_question and acts.seeking > PLAIN and acts.kind not in ("symptom", "broad")
+    return is_question or not turn.evidence.reading
+
+
+def _gives_values(turn: Turn) -> bool:
+    acts, reading, run = turn.acts, turn.evidence.reading, turn.forms.run
+    if run.doubt and acts.answer is False and acts.giving < 0.5:
+        return False
+    if run.asking == CONFIRM:
+        is_new = any(run.slots.get(name) not in own.readings for name, own in reading.values.items())
+        return bool(reading.rejected or is_new) and (acts.giving >= 0.5 or not reading.is_guess)
+    is_courtesy = built_ins.social_skill(acts) is not None and acts.giving < 0.5
+    return not (reading.is_guess and is_courtesy)

@@ -1,0 +1,162 @@
+"""Answers from the owner's material, in three grades: sure, nearest and none."""
+
+from bot.content.material import FaqEntry, topic_label
+from bot.content.passages import Passage
+from bot.content.skills import Skill
+from bot.dialogue.evidence import Finding
+from bot.dialogue.plans import Answer, Chat, Cite, Plan
+from bot.dialogue.state import Place, Reply
+from bot.dialogue.turn import Turn, option_of
+from bot.retrieval.judge import NEAREST, WORTH_OFFERING, Judged
+
+# Cosines with a prompt in the bot's dialogues: one that settles the matter, and one that beats an unsure answer.
+SAME_PROMPT, NEAR_PROMPT = 0.85, 0.72
+MOST_BUTTONS = 3
+
+
+def respond(turn: Turn) -> Plan:
+    best, findings = turn.best, turn.evidence.findings
+    if _is_taught(turn):
+        return chat(turn, taught=True)
+    if len(findings) > 1 and (plan := _answer_each(turn, findings)):
+        return plan
+    if best is None or best.chance < NEAREST:
+        return unknown(turn)
+    finding, source = findings[0], best.candidate.source
+    runners_up = _runners_up(finding)
+    turn.state.question, turn.state.rest = finding.question[:300], None
+    turn.state.runners_up = [option_of(own) for own in runners_up if not isinstance(own.candidate.source, Skill)]
+    if isinstance(source, Skill):
+        return turn.forms.start(source) if turn.is_sure(best) else _ask_back(turn, [best, *runners_up])
+    buttons = [] if turn.is_sure(best) or turn.state.forms else turn.offer([*map(option_of, runners_up)])
+    piece = _piece(turn, finding, best)
+    return piece.model_copy(update={"buttons": buttons}) if isinstance(piece, Reply) else Answer([piece], buttons)
+
+
+def unknown(turn: Turn) -> Reply:
+    judged = turn.evidence.findings[0].judged if turn.evidence.findings else []
+    near = [option_of(own) for own in judged if own.chance >= WORTH_OFFERING][:MOST_BUTTONS]
+    if turn.state.forms:  # the form's own question follows
+        return _offering(turn, [])
+    return _offering(turn, turn.offer(near) or turn.offer_topics(turn.knowledge.starters))
+
+
+def open_option(turn: Turn, option: str | Place, is_sure: bool = True) -> Plan | None:
+    """None if the bot no longer has it."""
+    if isinstance(option, Place):
+        if not (passage := turn.passage_at(option)):
+            return None
+        turn.state.question = turn.state.question or passage.heading
+        return Answer([Cite(option.passage, part=option.part, is_sure=is_sure)])
+    if not (topic := turn.knowledge.by_name.get(option)):
+        return None
+    turn.state.question, turn.state.rest = topic_label(topic), None
+    return turn.open(topic) if is_sure or isinstance(topic, Skill) else _nearest_entry(turn, topic)
+
+
+def go_on(turn: Turn) -> Plan:
+    """For "and then?" and "tell me more"."""
+    rest = turn.state.rest
+    return (rest and open_option(turn, rest)) or turn.built_in("nothing_more")
+
+
+def try_another(turn: Turn) -> Plan | None:
+    """For "that didn't work": the rest of the section, or else the next likeliest answer."""
+    state = turn.state
+    if state.rest and state.last and turn.say("more") in state.last.buttons:
+        return go_on(turn)
+    while state.runners_up:
+        if plan := open_option(turn, state.runners_up.pop(0), is_sure=False):
+            return plan
+    return None
+
+
+def chat(turn: Turn, taught: bool) -> Chat | Reply:
+    state, talk = turn.state, turn.evidence.talk
+    if not taught and (turn.heard.language != "en" or not talk.stock):
+        return Reply(text=turn.say("small_talk"), source="chat")
+    recent = state.history if state.last and state.last.source == "chat" else []
+    is_complaint = "abuse" in turn.acts or "anger" in turn.acts
+    nearest = talk.taught if taught else talk.stock
+    return Chat(turn.heard.text, recent, state.memory.get("name", ""), talk.mood, nearest, taught, is_complaint)
+
+
+def _is_taught(turn: Turn) -> bool:
+    taught, best = turn.evidence.talk.taught, turn.best
+    if not taught:
+        return False
+    if best and turn.is_sure(best):
+        return taught[0][0] > max(SAME_PROMPT, best.candidate.closeness)
+    return taught[0][0] > NEAR_PROMPT
+
+
+def has_answer(turn: Turn) -> bool:
+    return _is_taught(turn) or turn.is_sure(turn.best)
+
+
+def _piece(turn: Turn, finding: Finding, judged: Judged) -> Reply | Cite:
+    source, is_sure = judged.candidate.source, turn.is_sure(judged)
+    if isinstance(source, Passage):
+        return Cite(judged.candidate.number, finding.question, finding.kind, judged.evidence, is_sure)
+    assert isinstance(source, FaqEntry)
+    return Reply(text=turn.say.authored(source.answer), source="faq") if is_sure else _nearest_entry(turn, source)
+
+
+def _nearest_entry(turn: Turn, entry: FaqEntry) -> Reply:
+    text = turn.say.nearest(turn.say.authored(entry.questions[0]), turn.say.authored(entry.answer))
+    return Reply(text=text, source="faq", sure=False)
+
+
+def _runners_up(finding: Finding) -> list[Judged]:
+    best, *others = finding.judged
+    source = best.candidate.source
+
+    def is_elsewhere(other: Judged) -> bool:
+        own = other.candidate.source
+        return not (isinstance(own, Passage) and isinstance(source, Passage) and own.shares_section_with(source))
+
+    return [other for other in others if other.chance >= WORTH_OFFERING and is_elsewhere(other)][:MOST_BUTTONS]
+
+
+def _answer_each(turn: Turn, findings: list[Finding]) -> Plan | None:
+    """For a message with several questions. A form that it asks for is offered as a button."""
+    pieces: list[Reply | Cite] = []
+    used: list[object] = []
+    skill: Skill | None = None
+    unanswered = 0
+    for finding in findings:
+        best = finding.judged[0] if finding.judged else None
+        source = best.candidate.source if best else None
+        if isinstance(source, Skill) and turn.is_sure(best) and not skill:
+            skill = source
+        elif best is None or best.chance < NEAREST or isinstance(source, Skill):
+            unanswered += 1
+        elif isinstance(source, Passage) or not any(source is own for own in used):
+            pieces.append(_piece(turn, finding, best))
+            used.append(source)
+            turn.state.question = finding.question[:300]
+    if not pieces:
+        return turn.forms.start(skill) if skill else None
+    if unanswered:
+        pieces.append(Reply(text=turn.say("unknown_other"), source="unknown"))
+    if skill and not (skill.slots or skill.confirm or skill.action or skill.next):
+        pieces.append(Reply(text=turn.say.authored(skill.reply), source="skill"))
+    buttons = (
+        turn.offer_topics([skill]) if skill and (skill.slots or skill.confirm or skill.action or skill.next) else []
+    )
+    turn.state.rest, turn.state.runners_up = None, []
+    return Answer(pieces, buttons)
+
+
+def _ask_back(turn: Turn, options: list[Judged]) -> Reply:
+    """A skill is never started on a guess."""
+    likely = [option_of(own) for own in options if own.chance >= options[0].chance / 2]
+    buttons = turn.offer(likely)
+    if turn.state.forms:
+        return _offering(turn, buttons)
+    return Reply(text=turn.say("which" if len(buttons) > 1 else "did_you_mean"), source="unknown", buttons=buttons)
+
+
+def _offering(turn: Turn, buttons: list[str]) -> Reply:
+    text = f"{turn.say('unknown')} {turn.say('nearest')}" if buttons else turn.say("unknown")
+    return Reply(text=text, source="unknown", buttons=buttons)

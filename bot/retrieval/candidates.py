@@ -1,0 +1,92 @@
+"""The shortlist for a question: the skills, FAQ entries and passages that could answer it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from rapidfuzz import fuzz, process, utils
+
+from bot.content.material import FaqEntry, Topic
+from bot.content.passages import Passage
+from bot.content.skills import Skill
+from bot.retrieval.knowledge import Knowledge
+from bot.retrieval.search_text import without_names
+from models.encoder import STOCK_ENCODER, passage_encoder, sentence_encoder
+from nlu.analysis import Analysis, sense_tagger
+from nlu.intents import Match
+from nlu.tokens import content_words, plain, stems
+
+PASSAGES = 8
+_ANSWER_CHARACTERS = 600
+_WORDINGS_COMPARED = 300
+
+
+@dataclass(frozen=True)
+class Candidate:
+    source: Topic | Passage
+    number: int  # among the bot's topics, or its passages
+    rank: int  # among the candidates of its kind
+    score: float  # the retriever's
+    closeness: float  # the cosine between its vector and the question's
+
+
+@dataclass(frozen=True)
+class Shortlist:
+    question: str  # as it was searched for
+    match: Match
+    candidates: list[Candidate]
+
+
+def retrieve(question: Analysis, knowledge: Knowledge, passages: int = PASSAGES) -> Shortlist:
+    content = knowledge.content
+    if (own := knowledge.by_example.get(plain(question.text))) is not None:
+        match = Match([own], [1.0], [1.0], 1.0, 1.0)
+        return Shortlist(question.text, match, [Candidate(knowledge.topics[own], own, 0, 1.0, 1.0)])
+    is_stock = content.encoder == STOCK_ENCODER
+    text = without_names(knowledge.speller.mended(question) if is_stock else question.text, content.own_names)
+    encoded = question.encoded if is_stock and text == question.text else sentence_encoder(content.encoder).encode(text)
+    match = knowledge.indexes.topics(text, encoded.vector)
+    topics = zip(match.topics, match.scores, match.closenesses, strict=True)
+    candidates = [
+        Candidate(knowledge.topics[number], number, rank, score, closeness)
+        for rank, (number, score, closeness) in enumerate(topics)
+    ]
+    if passages and content.passages and stems(text):
+        vector = passage_encoder(STOCK_ENCODER).encode(text).vector if is_stock else encoded.vector
+        hits = knowledge.indexes.passages.search(text, vector, passages, _synonyms(question, text, knowledge))
+        candidates += [
+            Candidate(content.passages[hit.passage], hit.passage, rank, hit.score, hit.closeness)
+            for rank, hit in enumerate(hits)
+        ]
+    return Shortlist(text, match, candidates)
+
+
+def _synonyms(question: Analysis, searched: str, knowledge: Knowledge) -> list[str]:
+    """For a word that no passage has: the stems of words that share its sense here."""
+    index = knowledge.indexes.passages
+    unseen = [word for word in content_words(searched) if not index.knows(word)]
+    if not unseen or question.locale.language != "en":
+        return []
+    senses = [sense for sense in question.senses if question.text[sense.start : sense.end].lower() in unseen]
+    words = [word for sense in senses for word in sense_tagger().wordnet.synonyms(sense.key)]
+    return [stem for word in words if " " not in word and index.knows(word) for stem in stems(word)]
+
+
+def described(source: Topic | Passage, question: str) -> str:
+    """What the judge reads. A passage's own text comes last."""
+    if isinstance(source, Skill):
+        return f"Skill: {source.label}. For: {'; '.join(_nearest(source.examples, question, 4))}"
+    if isinstance(source, FaqEntry):
+        wordings = [source.questions[0], *_nearest(source.questions[1:], question, 2)]
+        return f"FAQ: {' '.join(wordings)[:400]} Answer: {source.answer[:_ANSWER_CHARACTERS]}"
+    return f"Page: {source.title[-200:]}. {source.text}"
+
+
+def _nearest(wordings: Sequence[str], question: str, count: int) -> list[str]:
+    found = process.extract(
+        question[:200],
+        wordings[:_WORDINGS_COMPARED],
+        scorer=fuzz.token_sort_ratio,
+        processor=utils.default_process,
+        limit=count,
+    )
+    return [wording[:150] for wording, _, _ in found]

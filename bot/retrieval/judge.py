@@ -1,0 +1,139 @@
+"""The chance that each candidate answers a question, on one scale for skills, entries and passages.
+
+A small cross-encoder reads every pair. Where that leaves doubt, the generator's network reads the best few.
+A calibrator joins their scores with the retriever's.
+"""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from bot.content.material import FaqEntry, written_examples
+from bot.content.passages import Passage
+from bot.content.prompts import judge_prompt
+from bot.content.skills import Skill
+from bot.retrieval.candidates import Candidate, Shortlist, described
+from models.calibration import stock_calibrator
+from models.network import TextNetwork, Unavailable
+from models.pairs import Reading, pair_model, sigmoid
+from models.weights import Array
+
+# The chances from which a candidate is shown as the nearest, and offered on a button. The one from which it is
+# sure is a setting. All were set on held-out subjects.
+NEAREST, WORTH_OFFERING = 0.3, 0.06
+SETTLED, HOPELESS = 0.95, 0.04  # the small judge's chances beyond which no second opinion is asked
+SECOND_OPINIONS = 3
+WELL_TAUGHT = 10  # examples, from which a topic's neighbours can settle a message alone
+_QUESTION_CHARACTERS = 400
+
+
+@dataclass(frozen=True)
+class Judged:
+    candidate: Candidate
+    chance: float
+    evidence: tuple[float, ...] = ()  # for each part of a passage, the chance that the answer needs it
+
+
+def without_reading(shortlist: Shortlist, has_documents: bool) -> list[Judged] | None:
+    """The verdict, where the retriever is certain enough to need no judge."""
+    if not shortlist.candidates:
+        return []
+    best, match = shortlist.candidates[0], shortlist.match
+    if isinstance(best.source, Passage):
+        return None
+    # Examples alone cannot tell asking about a thing from asking to do it.
+    acts = isinstance(best.source, Skill) and bool(best.source.slots or best.source.action)
+    is_well_taught = len(written_examples(best.source)) >= WELL_TAUGHT and not acts and not has_documents
+    if match.confidence == 1 or (is_well_taught and match.confidence >= SETTLED):
+        return [Judged(best, match.confidence)]
+    return None
+
+
+class Judge:
+    def __init__(self, is_multilingual: bool, network: TextNetwork | None) -> None:
+        self.model_name = "judge-multilingual" if is_multilingual else "judge"
+        self._network = network
+
+    def __call__(self, shortlist: Shortlist, second_opinion: bool = True) -> list[Judged]:
+        """The likeliest first. The larger network reads only English."""
+        readings = self.read(shortlist)
+        rows = features(shortlist, np.array([reading.logits[0, 0] for reading in readings]))
+        chances = stock_calibrator(self.model_name).first_chances(rows)
+        if second_opinion and (doubtful := in_doubt(chances)) and (odds := self.reread(shortlist, doubtful)):
+            chances[doubtful] = stock_calibrator("second opinion").first_chances(
+                reconsidered(rows, chances, doubtful, odds)
+            )
+        judged = [
+            Judged(candidate, float(chance), _evidence(candidate, reading))
+            for candidate, chance, reading in zip(shortlist.candidates, chances, readings, strict=True)
+        ]
+        return sorted(judged, key=lambda own: -own.chance)
+
+    def read(self, shortlist: Shortlist) -> list[Reading]:
+        question = shortlist.question[-_QUESTION_CHARACTERS:]
+        texts = [described(candidate.source, question) for candidate in shortlist.candidates]
+        return pair_model(self.model_name).read_each(question, texts)
+
+    def reread(self, shortlist: Shortlist, places: Sequence[int]) -> list[float]:
+        """The larger network's log-odds; none if it is off, loading or overloaded."""
+        question = shortlist.question[-_QUESTION_CHARACTERS:]
+        prompts = [judge_prompt(question, described(shortlist.candidates[at].source, question)) for at in places]
+        try:
+            return self._network.log_odds(prompts) if self._network else []
+        except Unavailable:
+            return []
+
+
+def in_doubt(chances: Array) -> list[int]:
+    """The candidates that are worth a second opinion."""
+    order = np.argsort(-chances)[:SECOND_OPINIONS].tolist()
+    if chances[order[0]] >= SETTLED:
+        return []
+    return [at for at in order if chances[at] >= max(HOPELESS, chances[order[0]] / 8)]
+
+
+def _log_odds(chance: float) -> float:
+    chance = min(max(chance, 0.001), 0.999)
+    return math.log(chance / (1 - chance))
+
+
+def _best_of_the_others(scores: Array, floor: float = -8.0) -> Array:
+    first, second = np.sort([floor, floor, *scores])[::-1][:2]
+    return np.array([second if score == first else first for score in scores])
+
+
+def features(shortlist: Shortlist, logits: Array) -> Array:
+    """What the calibrator reads of each candidate."""
+    match, rivals = shortlist.match, _best_of_the_others(logits)
+    best_score = max((own.score for own in shortlist.candidates if isinstance(own.source, Passage)), default=0.0)
+    rows = []
+    for candidate, logit, rival in zip(shortlist.candidates, logits, rivals, strict=True):
+        source = candidate.source
+        if isinstance(source, Passage):
+            by_kind = [0, 0, 0, 0, 0, 0, candidate.score, candidate.score - best_score]
+        else:
+            leading = _log_odds(match.confidence) if candidate.rank == 0 else -7
+            taught = math.log(min(len(written_examples(source)), 100) or 1)
+            by_kind = [isinstance(source, Skill), isinstance(source, FaqEntry), candidate.score, leading]
+            by_kind += [_log_odds(match.in_scope), taught, 0, 0]
+        rows.append([logit, rival, candidate.closeness, math.log1p(candidate.rank), *by_kind])
+    return np.array(rows, np.float32)
+
+
+def reconsidered(rows: Array, chances: Array, doubtful: Sequence[int], log_odds: Sequence[float]) -> Array:
+    """What the second calibrator reads of each candidate in doubt."""
+    before = [_log_odds(chances[at]) for at in doubtful]
+    return np.column_stack([rows[list(doubtful)], before, log_odds, _best_of_the_others(np.array(log_odds))])
+
+
+def _evidence(candidate: Candidate, reading: Reading) -> tuple[float, ...]:
+    passage = candidate.source
+    if not isinstance(passage, Passage):
+        return ()
+    is_candidate = np.array([text == 1 for text in reading.pieces.sequence_ids])
+    ends = np.array([end for _, end in reading.pieces.offsets]) - (len(described(passage, "")) - len(passage.text))
+    chances = sigmoid(reading.logits[:, -1])
+    within = (is_candidate & (ends > start) & (ends <= end) for start, end in passage.spans())
+    return tuple(float(chances[own].mean()) if own.any() else 0.0 for own in within)

@@ -1,0 +1,59 @@
+"""Finds the passages nearest to a question, by their vectors and their words."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from bot.content.passages import Passage
+from models.tfidf import TfIdf, term_ids
+from models.weights import Array
+from nlu.tokens import stems
+
+# A vector for each sentence finds one fact in a mixed paragraph, but triples the time to index.
+MOST_SENTENCE_VECTORS = 12_000
+LEXICAL_WEIGHT = 0.4
+
+
+class Hit(NamedTuple):
+    passage: int
+    score: float
+    closeness: float  # cosine
+    overlap: float  # the share of the question's words, by weight, that the passage holds
+
+
+@dataclass(frozen=True)
+class PassageIndex:
+    vectors: Array  # for each passage: its own vector, then those of its sentences if it has any
+    starts: Array  # each passage's first row, and the total
+    lexicon: TfIdf
+
+    @classmethod
+    def fit(cls, passages: Sequence[Passage], encode: Callable[[Sequence[str]], Array]) -> Self:
+        groups = [[passage.titled_text] for passage in passages]
+        if sum(len(passage.parts) for passage in passages) <= MOST_SENTENCE_VECTORS:
+            for group, passage in zip(groups, passages, strict=True):
+                group += [f"{passage.heading}: {part.text}" for part in passage.parts if part.kind != "code"]
+        vectors = encode([text for group in groups for text in group])
+        lexicon = TfIdf.fit([term_ids(stems(f"{passage.heading} {passage.titled_text}")) for passage in passages])
+        return cls(vectors, np.cumsum([0, *map(len, groups)]), lexicon)
+
+    def search(self, text: str, vector: Array, count: int, synonyms: Sequence[str] = ()) -> list[Hit]:
+        """Best first. `synonyms` are stems that stand in for words which no passage has."""
+        if len(self.starts) < 2:
+            return []
+        similarity = self.vectors @ vector
+        closeness = (similarity[self.starts[:-1]] + np.maximum.reduceat(similarity, self.starts[:-1])) / 2
+        overlap = self.lexicon.scores(term_ids(stems(text)))
+        if synonyms:
+            overlap = np.maximum(overlap, self.lexicon.scores(term_ids([*stems(text), *synonyms])) * 1.2)
+        scores = closeness + LEXICAL_WEIGHT * overlap
+        best = np.argpartition(-scores, min(count, len(scores)) - 1)[:count]
+        return [
+            Hit(int(at), float(scores[at]), float(closeness[at]), float(overlap[at]))
+            for at in best[np.argsort(-scores[best])]
+        ]
+
+    def knows(self, word: str) -> bool:
+        return bool(self.lexicon.idf(term_ids(stems(word)))[1].all())

@@ -1,0 +1,99 @@
+"""Which steps a message needs, and the `Evidence` that is put together from those that ran."""
+
+import numpy as np
+
+from bot.content.material import topic_name
+from bot.content.passages import Passage
+from bot.content.skills import Skill
+from bot.dialogue.built_ins import AUTHORS_OWN, social_skill
+from bot.dialogue.evidence import Evidence, Finding, Heard, Talk
+from bot.dialogue.slots import amending_skill
+from bot.dialogue.state import State
+from bot.retrieval.candidates import Shortlist
+from bot.retrieval.judge import NEAREST, Judged
+from bot.retrieval.knowledge import Knowledge
+from bot.understanding import readings, requests
+from models.encoder import STOCK_ENCODER, sentence_encoder
+from nlu.analysis import Analysis
+from nlu.tokens import plain, words
+from nlu.types import Intent
+
+_UNLIKELY = 0.1
+_NEAR_REPLIES = 8
+
+
+def needs_looking_up(heard: Heard, state: State, knowledge: Knowledge) -> bool:
+    if heard.command or heard.picked or state.with_person or not words(heard.text):
+        return False
+    if state.forms:
+        return heard.acts.seeking >= 0.5
+    return not heard.acts.is_literal or plain(heard.text) in knowledge.by_example
+
+
+def needs_rewriting(heard: Heard, shortlist: Shortlist) -> bool:
+    return (
+        "dependent" in heard.acts
+        and not heard.acts.best_of(("more", "unhelpful", "summary"))
+        and shortlist.match.confidence < 1
+    )
+
+
+def needs_judging(heard: Heard, shortlist: Shortlist) -> bool:
+    """Not where a built-in skill will answer whatever the judge says."""
+    acts = heard.acts
+    is_built_in = social_skill(acts) or acts.best_of(("person", "crisis", "forget", "more", "unhelpful", "repeat"))
+    return not is_built_in or acts.seeking >= _UNLIKELY or shortlist.match.closeness > AUTHORS_OWN
+
+
+def intent_of(judged: list[Judged]) -> Intent | None:
+    """The likeliest topic, if it is at least the nearest."""
+    for own in judged:
+        if not isinstance(source := own.candidate.source, Passage):
+            return Intent(topic_name(source), round(own.chance, 3)) if own.chance >= NEAREST else None
+    return None
+
+
+def evidence(
+    message: Analysis,
+    heard: Heard,
+    state: State,
+    knowledge: Knowledge,
+    shortlist: Shortlist | None,
+    findings: list[Finding],
+) -> Evidence:
+    judged = findings[0].judged if findings else []
+    leading = [finding.judged[0].candidate.source for finding in findings if finding.judged]
+    picked = knowledge.by_name.get(heard.picked) if isinstance(heard.picked, str) else None
+    named = heard.command.skill if heard.command else picked
+    amending = amending_skill(state.done, knowledge.skills) if state.done and "correct" in heard.acts else None
+    could_start = [source for source in (*leading, named, amending) if isinstance(source, Skill)]
+    intent = Intent(topic_name(named), 1.0) if named else intent_of(judged)
+    if not intent and (social := social_skill(heard.acts)):
+        intent = Intent(social, 1.0 if heard.acts.is_literal else 0.8)
+    wants_summary = "summary" in heard.acts
+    return Evidence(
+        heard,
+        findings,
+        readings.of_current_form(message, heard, state, knowledge.skills),
+        readings.of_openings(message, heard, state, could_start, knowledge.skills),
+        _talk(message, heard, knowledge) if shortlist or not (state.forms or named) else Talk(),
+        requests.to_summarise(heard.text, state, knowledge.content.passages, judged) if wants_summary else [],
+        intent,
+    )
+
+
+def _talk(message: Analysis, heard: Heard, knowledge: Knowledge) -> Talk:
+    content = knowledge.content
+    is_remark = heard.acts.seeking < 0.5 and not social_skill(heard.acts)
+    if not (is_remark or content.exchanges):
+        return Talk()
+    encoded = (
+        message.encoded if content.encoder == STOCK_ENCODER else sentence_encoder(content.encoder).encode(message.text)
+    )
+    similarity, taught = knowledge.indexes.prompts @ encoded.vector, len(content.exchanges)
+
+    def nearest(start: int, end: int | None) -> list[tuple[float, str]]:
+        rows = start + np.argsort(-similarity[start:end])[:_NEAR_REPLIES]
+        return [(float(similarity[row]), knowledge.replies[row]) for row in rows]
+
+    return Talk(nearest(0, taught), nearest(taught, None), message.sentiment.label)

@@ -1,0 +1,27 @@
+"""The questions in a message, each as it would stand alone."""
+
+from bot.content.prompts import SEPARATOR, rewrite_prompt
+from bot.dialogue.state import State
+from models.network import TextNetwork, Unavailable
+from nlu.tokens import stems
+
+MOST_QUESTIONS = 3
+_FOLLOW_UP_WORDS = 12
+
+
+def standalone(text: str, state: State, language: str, network: TextNetwork | None) -> list[str]:
+    """For a message that leans on the turn before, asks several things, or rambles."""
+    earlier, reply = state.question, state.last.text if state.last else ""
+    if network and language == "en":
+        try:
+            written = network.write(rewrite_prompt(text, earlier, reply), copied_from=[text, earlier])
+        except Unavailable:
+            written = ""
+        questions = [question.strip() for question in written.split(SEPARATOR) if question.strip()]
+        said, asked = set(stems(f"{earlier} {reply} {text}")), stems(written)
+        if asked and sum(stem in said for stem in asked) >= len(asked) / 2:  # or it has made a question up
+            return list(dict.fromkeys(questions))[:MOST_QUESTIONS]
+    # Without the generator, a follow-up is read after the question that it follows.
+    if earlier and len(text.split()) <= _FOLLOW_UP_WORDS:
+        return [f"{earlier[-150:]} {text}"]
+    return [text]

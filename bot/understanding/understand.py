@@ -1,0 +1,57 @@
+"""The first step of a turn: text to `Heard`. A button or a listed phrase needs no model."""
+
+from dataclasses import dataclass
+from datetime import datetime
+
+from bot.content.skills import CONFIRM
+from bot.content.wording import Wording
+from bot.dialogue.acts import Acts
+from bot.dialogue.evidence import Command, Heard
+from bot.dialogue.state import State
+from bot.retrieval.knowledge import Knowledge
+from bot.understanding import commands, memory, requests
+from bot.understanding.acts import ActReader
+from nlu.analysis import Analysis, Locale
+from nlu.tokens import plain, words
+
+_CLEARLY = 0.9  # the language identifier's confidence
+
+
+@dataclass(frozen=True)
+class Understander:
+    knowledge: Knowledge
+    read_acts: ActReader
+    region: str
+
+    def analysis(self, text: str, now: datetime, language: str = "") -> Analysis:
+        return Analysis(text, now, Locale(self.region, language or self.knowledge.content.languages[0]))
+
+    def __call__(self, message: Analysis, state: State, command: Command | None = None) -> Heard:
+        text, language = message.text, message.locale.language
+        command = command or commands.parsed_command(message, self.knowledge)
+        if (picked := commands.pressed_option(text, state)) or command or not text.strip():
+            return Heard(text, message.now, language, Acts({}), command=command, picked=picked)
+        asked = state.last.text if state.last else ""
+        acts = self.read_acts.literal(text, Wording(language, self.knowledge.content))
+        if not acts and not state.forms and plain(text) in self.knowledge.by_example:
+            return Heard(text, message.now, language, Acts({"ask": 1.0}), memory_key=memory.asked_for(text))
+        acts = acts or self.read_acts(asked, text)
+        is_confirming = bool(state.forms) and state.forms[-1].asking == CONFIRM
+        return Heard(
+            text,
+            message.now,
+            language,
+            acts,
+            consents=is_confirming and self.read_acts.consents(asked, text, acts),
+            picked=commands.accepted_option(acts, state),
+            foreign="" if state.forms or acts.is_literal else self._foreign_language(message),
+            about_self={} if "abuse" in acts else memory.stated(message),
+            memory_key=memory.named(text, state.memory) if "forget" in acts else memory.asked_for(text),
+            meaning=requests.meaning(message, state) if "meaning" in acts else None,
+        )
+
+    def _foreign_language(self, message: Analysis) -> str:
+        found = message.language
+        if found.code in (*self.knowledge.content.languages, "und") or found.confidence < _CLEARLY:
+            return ""
+        return "" if message.text.isascii() and len(words(message.text)) < 3 else found.code

@@ -1,0 +1,46 @@
+"""Cross-encoders, which read two texts together: the judge and the reader of dialogue acts."""
+
+import functools
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from typing import NamedTuple
+
+import numpy as np
+from tokenizers import Encoding
+
+from models import runtime, weights
+from models.encoder import PieceTokenizer, stacked
+from models.weights import Array
+
+# One pair to a thread needs no padding, and is quicker than one batch on several.
+_WORKERS = ThreadPoolExecutor(runtime.cores(), "pairs", initializer=runtime.give_way)
+
+
+class Reading(NamedTuple):
+    logits: Array  # [pieces, outputs]; the first piece's speak for the pair
+    pieces: Encoding
+
+
+class PairModel:
+    def __init__(self, name: str) -> None:
+        path = weights.stock(name)
+        details = weights.details(path, "pair reader")
+        self.outputs: list[str] = details["outputs"]
+        self._pieces = PieceTokenizer(details["base"])
+        self._session = runtime.session(runtime.converted("pair_reader", details["base"], [path]) / "model.onnx")
+
+    def read(self, first: str, second: str) -> Reading:
+        pieces = self._pieces(first, second)
+        inputs = {"ids": stacked([pieces.ids]), "segments": stacked([pieces.type_ids])}
+        return Reading(self._session.run(None, inputs)[0][0], pieces)
+
+    def read_each(self, first: str, seconds: Sequence[str]) -> list[Reading]:
+        return list(_WORKERS.map(functools.partial(self.read, first), seconds))
+
+
+pair_model = functools.cache(PairModel)
+
+
+def sigmoid(logits: Array | float) -> Array:
+    chances: Array = 1 / (1 + np.exp(-np.clip(logits, -30, 30)))
+    return chances

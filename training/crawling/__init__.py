@@ -1,0 +1,1 @@
+"""`chinwag crawl`: saves a help site into a bot."""

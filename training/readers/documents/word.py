@@ -1,0 +1,52 @@
+"""Word files to HTML."""
+
+import io
+import zipfile
+from pathlib import Path
+
+import mammoth
+from lxml import etree
+
+from training.readers import office
+
+_NAMESPACES = {"w": "http://schemas.openxmlformats.org/wordprocessingml/2006/main"}
+_IS_ON = "[not(@w:val='0' or @w:val='false' or @w:val='off')]"
+_HIDES = f"w:rPr/*[self::w:vanish or self::w:strike or self::w:dstrike]{_IS_ON}"
+_STYLES = """
+p[style-name='Title'] => h1:fresh
+p[style-name='List Bullet'] => ul > li:fresh
+p[style-name='List Number'] => ol > li:fresh
+r[style-name='Strong'] => strong
+"""
+
+
+def to_html(path: Path) -> str:
+    with office.opening(path, "a Word file") as archive:
+        no_pictures = mammoth.images.img_element(lambda _: {})
+        html = mammoth.convert_to_html(_without_hidden_text(archive), style_map=_STYLES, convert_image=no_pictures)
+    # A footnote's number would be read as part of the figure before it.
+    return str(html.value).replace('<sup><a href="#footnote-', '<sup class="footnote"><a href="#footnote-')
+
+
+def _without_hidden_text(archive: zipfile.ZipFile) -> io.BytesIO:
+    """mammoth shows what Word hides."""
+    parser = etree.XMLParser(resolve_entities=False)
+    hiding_styles = set()
+    if "word/styles.xml" in archive.namelist():
+        styles = etree.fromstring(archive.read("word/styles.xml"), parser)
+        hiding_styles = set(styles.xpath(f"//w:style[{_HIDES}]/@w:styleId", namespaces=_NAMESPACES))
+    copy = io.BytesIO()
+    with zipfile.ZipFile(copy, "w") as cleaned:
+        for name in archive.namelist():
+            content = b"" if name.startswith("word/media/") else archive.read(name)
+            if name.startswith("word/document") and name.endswith(".xml"):
+                document = etree.fromstring(content, parser)
+                hidden = document.xpath(f"//w:r[{_HIDES}]", namespaces=_NAMESPACES)
+                for style in document.xpath("//w:r/w:rPr/w:rStyle | //w:p/w:pPr/w:pStyle", namespaces=_NAMESPACES):
+                    if style.get(f"{{{_NAMESPACES['w']}}}val") in hiding_styles:
+                        hidden.append(style.getparent().getparent())
+                for element in hidden:
+                    element.clear()
+                content = etree.tostring(document)
+            cleaned.writestr(name, content)
+    return copy

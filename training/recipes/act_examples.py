@@ -1,0 +1,160 @@
+"""Messages with what the bot said before them, and their dialogue acts."""
+
+import random
+import zlib
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any, NamedTuple, get_args
+
+from bot import builtin
+from bot.content.prompts import consent_prompt, last_words
+from bot.dialogue.acts import COURTESIES, Act, Kind
+from nlu.tokens import sentences
+from training.pair_readers import UNKNOWN, Pair
+from training.recipes import chat_examples, public_subjects, rewrite_examples
+from training.recipes.sources import Sources
+from training.recipes.subjects import WRITTEN, Subject, as_typed, fields_of
+from training.verdicts import Verdict
+
+ACTS, KINDS = get_args(Act), get_args(Kind)
+OUTPUTS = (*ACTS, *KINDS, "dependent")
+_ANYWHERE = {"person", "crisis", "forget", "identity", "abuse", "recall"}  # whatever the bot said before
+_SGD_ACTS = {
+    **{"AFFIRM": "yes", "AFFIRM_INTENT": "yes", "NEGATE": "no", "NEGATE_INTENT": "no", "INFORM": "value"},
+    **{"INFORM_INTENT": "request", "REQUEST": "ask", "THANK_YOU": "thanks", "GOODBYE": "goodbye"},
+}
+_NLUPP_ACTS = {"handoff": "person", "repeat": "repeat", "greet": "greet", "thank": "thanks", "end_call": "goodbye"}
+
+
+class Line(NamedTuple):
+    asked: str
+    text: str
+    acts: frozenset[str]
+    language: str = "en"
+
+    @property
+    def is_held_out(self) -> bool:
+        """Whole questions of the bot's are held out, with all their replies."""
+        return zlib.crc32((self.asked if self.asked.endswith("?") else self.text).encode()) % 16 == 0
+
+
+def written_lines() -> Iterator[Line]:
+    for path in sorted(WRITTEN.glob("acts/*.txt")):
+        asked = ""
+        for before, text, acts in fields_of(path.read_text("utf-8")):
+            asked = asked if before == "^" else before
+            yield Line(asked, text, frozenset(acts.split()), path.suffixes[0][1:])
+
+
+def sgd_lines(sources: Sources, split: str, after: str = "") -> Iterator[Line]:
+    """`after` keeps only the turns that follow that act of the system's."""
+    for path in sources.paths(f"dialogue/sgd/{split}/dialogues_*.json"):
+        for dialogue in sources.json(path.relative_to(sources.folder).as_posix()):
+            turns: list[dict[str, Any]] = [{"utterance": "", "frames": []}, *dialogue["turns"]]
+            for system, user in zip(turns[::2], turns[1::2], strict=False):
+                before, own = ({a["act"] for f in turn["frames"] for a in f["actions"]} for turn in (system, user))
+                if own <= _SGD_ACTS.keys() and (not after or after in before):
+                    acts = {_SGD_ACTS[act] for act in own}
+                    if "CONFIRM" in before and "value" in acts:
+                        acts = acts - {"value", "no", "yes"} | {"correct"}
+                    yield Line(system["utterance"], user["utterance"], frozenset(acts))
+
+
+def pair_of(asked: str, text: str, present: Iterable[str], known: Iterable[str]) -> Pair:
+    """Outputs in `known` are 0 unless `present`. The others teach nothing."""
+    labels = dict.fromkeys(known, 0.0) | dict.fromkeys(present, 1.0)
+    return Pair(last_words(asked), text, tuple(labels.get(name, UNKNOWN) for name in OUTPUTS))
+
+
+def _of_line(line: Line, asked: str, chance: random.Random) -> Pair:
+    known = [*ACTS, *([] if line.acts & {"ask", "request", "more", "unhelpful", "summary"} else ["dependent"])]
+    return pair_of(asked, as_typed(line.text, chance), line.acts, known)
+
+
+def _written(chance: random.Random) -> Iterator[Pair]:
+    lines = [line for line in written_lines() if not line.is_held_out]
+    contexts = defaultdict(list)
+    for line in lines:
+        contexts[line.language].append(line.asked)
+    for line in lines:
+        yield _of_line(line, line.asked, chance)
+        is_portable = line.acts <= _ANYWHERE
+        yield _of_line(line, chance.choice(contexts[line.language]) if is_portable else line.asked, chance)
+        if is_portable and line.language != "en":  # an English bot is written to in other languages too
+            yield _of_line(line, chance.choice(contexts["en"]), chance)
+    for language in builtin.LANGUAGES:
+        for act, phrases in builtin.phrases(language)["acts"].items():
+            usual = [line.asked for line in lines if act in line.acts and line.language == language] or [""]
+            for phrase in phrases.split("|"):
+                yield _of_line(Line("", phrase, frozenset([act])), chance.choice(usual), chance)
+
+
+def _questions(subjects: Sequence[Subject], chance: random.Random) -> Iterator[Pair]:
+    """Customers' messages, at the start, after an answer, and in the middle of a form."""
+    in_form = [line.asked for line in written_lines() if "value" in line.acts and line.language == "en"]
+    known = [act for act in OUTPUTS if act not in ("anger", "greet", "thanks", "other", "person", "unhelpful")]
+    for subject in subjects:
+        replies = [entry.answer for entry in subject.content.faq] + [own.text for own in subject.content.passages]
+        for own in subject.asked:
+            contexts = [
+                "",
+                "",
+                chance.choice(replies),
+                chance.choice(replies),
+                builtin.wording(subject.language)["greet"],
+            ]
+            if own.text.count(" ") > 3 and own.kind in ("fact", "howto") and subject.language == "en":
+                contexts.append(chance.choice(in_form))
+            present = ["request"] if own.kind == "do" else ["ask", own.kind]
+            yield pair_of(chance.choice(contexts), as_typed(own.text, chance), present, known)
+    certain = [act for act in ACTS if act not in ("ask", "request", "anger", "greet", "thanks", "unhelpful", "chat")]
+    for rewrite in rewrite_examples.written(subjects, chance):
+        needed = ["dependent"] if rewrite.questions != [rewrite.message] else []
+        for _ in range(2 if rewrite.earlier else 1):
+            yield pair_of(rewrite.reply, as_typed(rewrite.message, chance), needed, [*certain, "chat", "dependent"])
+
+
+def _public(sources: Sources, chance: random.Random) -> Iterator[Pair]:
+    known = [act for act in ACTS if act not in ("skip", "thanks", "greet", "correct")]
+    confirmations = list(sgd_lines(sources, "train", "CONFIRM"))
+    for line in [*confirmations[:1500], *chance.sample(list(sgd_lines(sources, "train")), 2500)]:
+        yield pair_of(line.asked, line.text, line.acts, known)
+    for domain in ("banking", "hotels"):
+        for item in (
+            own for fold in range(16) for own in sources.json(f"intent/nlupp/nlupp/data/{domain}/fold{fold}.json")
+        ):
+            acts = [_NLUPP_ACTS[name] for name in item.get("intents", ()) if name in _NLUPP_ACTS]
+            yield pair_of("", item["text"], acts, ["person", "crisis", "abuse", "forget", "summary", "chat"])
+    taught, _ = public_subjects.halves(public_subjects.clinc(sources))
+    requests = [text for texts in taught.values() for text in texts[:10]] + public_subjects.strangers(sources)
+    for text in requests:
+        yield pair_of("", text, [], ["chat", "crisis", "abuse", "person", "dependent"])
+    for subject in (*public_subjects.squad(sources), *public_subjects.encyclopaedias(sources)):
+        for own in chance.sample(subject.asked, len(subject.asked) // 8):
+            yield pair_of("", own.text, ["ask"], [*ACTS, "dependent", "howto", "symptom"])
+    remarks = [own.text for turns in chat_examples.persona_turns(sources) for own in sentences(" ".join(turns[2:8]))]
+    for text in chance.sample([own for own in remarks if own.startswith(("I ", "I'm", "My ")) and "[" not in own], 500):
+        yield pair_of("", as_typed(text, chance), ["chat"], ["ask", "request", "crisis", "person", "dependent"])
+    for text, _ in builtin.small_talk():
+        yield pair_of("", as_typed(text, chance), ["chat"], ["ask", "request", "crisis", "person", "dependent"])
+    for messages, _ in chat_examples.chitchat(sources):
+        for text in chance.sample(messages, min(len(messages), 6)):
+            yield pair_of("", text, [], ["ask", "request", "dependent"])
+
+
+def examples(sources: Sources, subjects: Sequence[Subject], chance: random.Random) -> list[Pair]:
+    taught = [subject for subject in subjects if not subject.is_held_out]
+    return [*_written(chance), *_questions(taught, chance), *_public(sources, chance)]
+
+
+def held_out() -> list[Pair]:
+    return [pair_of(line.asked, line.text, line.acts, ACTS) for line in written_lines() if line.is_held_out]
+
+
+def consents(sources: Sources, chance: random.Random) -> Iterator[Verdict]:
+    lines = [line for line in written_lines() if not line.is_held_out]
+    closed_questions = {line.asked for line in lines if "yes" in line.acts}
+    lines = [line for line in lines if line.asked in closed_questions] * 2
+    for line in [*lines, *chance.sample(list(sgd_lines(sources, "train", "CONFIRM")), 600)]:
+        agrees = line.acts - set(COURTESIES) == {"yes"}
+        yield Verdict(consent_prompt(line.asked, as_typed(line.text, chance)), float(agrees))
