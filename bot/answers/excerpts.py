@@ -40,6 +40,8 @@ def excerpt(passages: Sequence[Passage], cite: Cite) -> Excerpt:
     blocks = _section(passages, cite.passage)
     if not blocks:
         return Excerpt("", [cite.passage], None)
+    if not cite.question and blocks[-1][-1][:2] < (cite.passage, cite.part):
+        return Excerpt("", [cite.passage], None)
     needed = _needed(blocks, cite)
     is_fact = _wants_a_fact(passages[cite.passage], blocks, needed, cite)
     shown = _fact(blocks, needed, cite.is_sure) if is_fact else _account(blocks, needed[0], cite)
@@ -174,8 +176,10 @@ def _fitting(block: Block, room: int) -> Block:
 
 def _after(passages: Sequence[Passage], last: Placed) -> Place | None:
     passage = passages[last.passage]
-    if last.position + 1 < len(passage.parts):
-        return Place.of(passage, last.passage, last.position + 1)
+    unsafe = instructions_in(passage.parts)
+    for position in range(last.position + 1, len(passage.parts)):
+        if position not in unsafe:
+            return Place.of(passage, last.passage, position)
     following = passages[last.passage + 1 : last.passage + 2]
     return Place.of(following[0], last.passage + 1) if following and following[0].file == passage.file else None
 

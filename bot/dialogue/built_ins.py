@@ -57,7 +57,7 @@ def remember(turn: Turn) -> None:
 def respond(turn: Turn) -> Plan | None:
     """None if the message is for the owner's material."""
     heard, acts, state = turn.heard, turn.acts, turn.state
-    if heard.memory_key in state.memory:
+    if heard.memory_key in state.memory and "forget" not in acts:
         key = heard.memory_key
         return turn.built_in("recall_home" if key == "home" else "recall", what=key, value=state.memory[key])
     if not state.forms and "correct" in acts and (corrected := turn.forms.correct_finished()):

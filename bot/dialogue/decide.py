@@ -33,7 +33,7 @@ class Decider:
 
     def after_writing(self, state: State, evidence: Evidence, written: Written) -> tuple[State, Plan]:
         turn = self._turn(state, evidence)
-        if written.reply.source == "document":
+        if written.rest or written.reply.source == "document":
             turn.state.rest = written.rest
         return _ended(turn, written.reply)
 
@@ -51,6 +51,9 @@ def _plan(turn: Turn) -> Plan:
         return turn.built_in("skill_changed")
     if state.offered_person and turn.acts.is_plain_yes:
         return handoff.hand_off(turn)
+    if heard.picked:
+        was_offered = heard.picked in state.runners_up
+        state.runners_up = [own for own in state.runners_up if was_offered and own != heard.picked]
     if heard.picked and (plan := material.open_option(turn, heard.picked)):
         return plan
     if heard.command:

@@ -57,6 +57,7 @@ class Forms:
         run, reading = opening_run(skill, self.state, self.skills), self.evidence.openings.get(skill.name, Reading())
         others = [own for own in self.state.forms if own is not run]
         is_amendment = run.asking == CONFIRM and len(others) == len(self.state.forms)
+        run.repeat |= is_amendment  # so it needs a yes
         self.state.forms = [*others[1 - MAX_OPEN_FORMS :], run]
         return self._what_to_change() if is_amendment and not reading else self.take(reading)
 
@@ -106,7 +107,7 @@ class Forms:
                 if slot.type == "person" and options[0].value and re.search(r"(?i)\byour (?:\w+ )?name", slot.ask):
                     self.state.memory["name"] = options[0].shown
                     run.offered.append(name)
-        if changed and not run.repeat:
+        if changed and not (run.repeat and self.lead):
             self.lead.insert(0, self.say("changed", value=", ".join(changed)))
         run.misses = run.misses + 1 if refused else 0
         return self.ask(refused) if refused else self.advance()
@@ -141,7 +142,7 @@ class Forms:
     def answer(self) -> Step | None:
         """Handles a no, or the name of a slot to change, if the message is one."""
         run, acts, said = self.run, self.heard.acts, set(stems(self.heard.text))
-        was_asked_what = self.state.last is not None and self.state.last.text == self.say("what_to_change")
+        was_asked_what = self.state.last is not None and self.state.last.text.endswith(self.say("what_to_change"))
         if "correct" in acts or was_asked_what:
             for name in run.filled:
                 if name in self.skill.slots and said & cue_words(self.skill, name):
@@ -270,8 +271,10 @@ class Forms:
 
     def correct_finished(self) -> Step | None:
         """A correction that comes after the form is over never repeats its action unasked."""
-        if self.state.done and (amending := amending_skill(self.state.done, self.skills)):
-            return self.start(amending)
+        amendable, is_latest = self.state.done, self.state.finished in (None, self.state.done)
+        if amendable and is_latest and (amending := amending_skill(amendable, self.skills)):
+            # Once the conversation has moved on, only a new value shows that the correction is of that run.
+            return self.start(amending) if self.state.finished or self.evidence.openings.get(amending.name) else None
         done = self.state.finished
         skill = self.skills.get(done.skill) if done else None
         if not done or not skill or skill.fingerprint != done.fingerprint:
@@ -325,7 +328,7 @@ class Forms:
         self.state.finished = done if skill.slots else self.state.finished
         if amending_skill(done, self.skills):
             self.state.done = done
-        elif self.state.done and skill.action and done.slots.items() & self.state.done.slots.items():
+        elif self.state.done and skill.action and (not skill.slots or self._names(done, self.state.done)):
             self.state.done = None  # another action, such as a cancellation, has dealt with it
         self.lead.append(text)
         if following := self.skills.get(skill.next):
@@ -340,6 +343,12 @@ class Forms:
             buttons=self._offered(buttons or skill.buttons),
         )
         return self._closing(reply)
+
+    def _names(self, run: Run, other: Run) -> bool:
+        """Whether it holds the other's reference."""
+        slots = self.skills[run.skill].slots
+        references = (name for name in run.filled if name in slots and slots[name].type in ("pattern", "text"))
+        return any(run.slots[name] == other.slots.get(name, "") for name in references)
 
     def _offered(self, buttons: dict[str, str]) -> list[str]:
         buttons = {self.say.authored(title): payload for title, payload in buttons.items()}

@@ -27,6 +27,7 @@ def respond(turn: Turn) -> Plan:
     turn.state.question, turn.state.rest = finding.question[:300], None
     turn.state.runners_up = [option_of(own) for own in runners_up if not isinstance(own.candidate.source, Skill)]
     if isinstance(source, Skill):
+        turn.state.question = "" if source.action else turn.state.question  # or a follow-up could run it again
         return turn.forms.start(source) if turn.is_sure(best) else _ask_back(turn, [best, *runners_up])
     buttons = [] if turn.is_sure(best) or turn.state.forms else turn.offer([*map(option_of, runners_up)])
     piece = _piece(turn, finding, best)
@@ -50,7 +51,8 @@ def open_option(turn: Turn, option: str | Place, is_sure: bool = True) -> Plan |
         return Answer([Cite(option.passage, part=option.part, is_sure=is_sure)])
     if not (topic := turn.knowledge.by_name.get(option)):
         return None
-    turn.state.question, turn.state.rest = topic_label(topic), None
+    acts = isinstance(topic, Skill) and topic.action
+    turn.state.question, turn.state.rest = "" if acts else topic_label(topic), None
     return turn.open(topic) if is_sure or isinstance(topic, Skill) else _nearest_entry(turn, topic)
 
 

@@ -22,7 +22,7 @@ from models.weights import Array
 
 # The chances from which a candidate is shown as the nearest, and offered on a button. The one from which it is
 # sure is a setting. All were set on held-out subjects.
-NEAREST, WORTH_OFFERING = 0.3, 0.06
+NEAREST, WORTH_OFFERING = 0.2, 0.05
 SETTLED, HOPELESS = 0.95, 0.04  # the small judge's chances beyond which no second opinion is asked
 SECOND_OPINIONS = 3
 WELL_TAUGHT = 10  # examples, from which a topic's neighbours can settle a message alone
@@ -91,7 +91,7 @@ def in_doubt(chances: Array) -> list[int]:
     order = np.argsort(-chances)[:SECOND_OPINIONS].tolist()
     if chances[order[0]] >= SETTLED:
         return []
-    return [at for at in order if chances[at] >= max(HOPELESS, chances[order[0]] / 8)]
+    return [at for at in order if chances[at] >= max(HOPELESS, chances[order[0]] / 5)]
 
 
 def _log_odds(chance: float) -> float:

@@ -1,5 +1,6 @@
 """Messages whose meaning is fixed: a grammar's command, and the choice of an option just offered."""
 
+from bot.content.wording import Wording
 from bot.dialogue.acts import Acts
 from bot.dialogue.evidence import Command
 from bot.dialogue.state import Place, State
@@ -41,7 +42,7 @@ def pressed_option(text: str, state: State) -> str | Place | None:
     return None if index is None else options[index][1]
 
 
-def accepted_option(acts: Acts, state: State) -> str | Place | None:
+def accepted_option(acts: Acts, state: State, say: Wording) -> str | Place | None:
     """A yes to "Do you mean this?"."""
-    was_asked = state.last is not None and state.last.source == "unknown" and not state.forms
+    was_asked = state.last is not None and state.last.text == say("did_you_mean") and not state.forms
     return next(iter(state.options.values())) if was_asked and len(state.options) == 1 and acts.is_plain_yes else None

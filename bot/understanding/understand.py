@@ -32,7 +32,8 @@ class Understander:
         if (picked := commands.pressed_option(text, state)) or command or not text.strip():
             return Heard(text, message.now, language, Acts({}), command=command, picked=picked)
         asked = state.last.text if state.last else ""
-        acts = self.read_acts.literal(text, Wording(language, self.knowledge.content))
+        say = Wording(language, self.knowledge.content)
+        acts = self.read_acts.literal(text, say)
         if not acts and not state.forms and plain(text) in self.knowledge.by_example:
             return Heard(text, message.now, language, Acts({"ask": 1.0}), memory_key=memory.asked_for(text))
         acts = acts or self.read_acts(asked, text)
@@ -43,7 +44,7 @@ class Understander:
             language,
             acts,
             consents=is_confirming and self.read_acts.consents(asked, text, acts),
-            picked=commands.accepted_option(acts, state),
+            picked=commands.accepted_option(acts, state, say),
             foreign="" if state.forms or acts.is_literal else self._foreign_language(message),
             about_self={} if "abuse" in acts else memory.stated(message),
             memory_key=memory.named(text, state.memory) if "forget" in acts else memory.asked_for(text),

@@ -101,7 +101,7 @@ def encoder(folder: Path, kernel: str, model: str, top: str = "") -> None:
 
 def pair_reader(folder: Path, kernel: str, base: str, path: str) -> None:
     network = load_pair_reader(base, Path(path))
-    inputs: Inputs = {"ids": _IDS, "segments": (_IDS[0].clone(), _IDS[1])}
+    inputs: Inputs = {"ids": _IDS, "segments": (torch.zeros_like(_IDS[0]), _IDS[1])}
     write(network, network.forward, inputs, ["outputs"], folder / "model.onnx", kernel)
 
 

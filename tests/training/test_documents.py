@@ -169,6 +169,39 @@ def test_each_row_of_a_table_stands_alone(read, rows, expected):
     assert read("a.html", f"<table>{rows}</table>") == [("a", expected)]
 
 
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("a.html", "<ul role=tablist><li role=tab>UK<li role=tab>EU</ul><div role=tabpanel>£3.</div><div role=tabpanel hidden>£9.</div><p>Both are tracked."),
+        ("a.md", '{{% tab name="UK" %}}\n£3.\n{{% /tab %}}\n{{% tab "EU" %}}\n£9.\n{{% /tab %}}\n\nBoth are tracked.'),
+        ("a.mdx", '<Tabs>\n  <TabItem label="UK">\n    £3.\n  </TabItem>\n  <TabItem label="EU">\n    £9.\n  </TabItem>\n</Tabs>\n\nBoth are tracked.'),
+    ],
+)  # fmt: skip
+def test_a_tab_s_label_heads_its_own_text_only(read, name, content):
+    assert read(name, content) == [("a – UK", "£3."), ("a – EU", "£9."), ("a", "Both are tracked.")]
+
+
+def test_names_and_prices_that_only_a_style_sheet_sets_apart(read):
+    cards = "".join(
+        f"<div class=item><span>{price}</span><div>{name}</div></div>"
+        for name, price in (("Soup", "$8"), ("Pie", "$12"))
+    )
+    page = f"<p><span class=name>Pizza 1</span><span class=price>9.50</span></p>{cards}"
+    assert read("a.html", page) == [("a", "Pizza 1, 9.50\n\nSoup: $8.\n\nPie: $12.")]
+
+
+def test_a_pdf_price_list_with_no_borders(read):
+    page = {
+        (10, 40): "Dry cut",
+        (180, 40): "£18",
+        (10, 47): "Wash and cut",
+        (180, 47): "£25",
+        (10, 54): "Restyle",
+        (180, 54): "£40",
+    }
+    assert read("a.pdf", pdf(page)) == [("a", "Dry cut: £18.\nWash and cut: £25.\nRestyle: £40.")]
+
+
 def pdf(*pages, password=None):
     """A page is a picture (None), or its texts by their places."""
     document = fpdf.FPDF()

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple, get_args
 from bot import builtin
 from bot.content.prompts import consent_prompt, last_words
 from bot.dialogue.acts import COURTESIES, Act, Kind
-from nlu.tokens import sentences
+from nlu.tokens import sentences, words
 from training.pair_readers import UNKNOWN, Pair
 from training.recipes import chat_examples, public_subjects, rewrite_examples
 from training.recipes.sources import Sources
@@ -19,6 +19,8 @@ from training.verdicts import Verdict
 ACTS, KINDS = get_args(Act), get_args(Kind)
 OUTPUTS = (*ACTS, *KINDS, "dependent")
 _ANYWHERE = {"person", "crisis", "forget", "identity", "abuse", "recall"}  # whatever the bot said before
+_AFTER_ANY_ANSWER = {*_ANYWHERE, *COURTESIES, "more", "unhelpful", "summary", "meaning", "repeat", "chat", "anger"}
+_PRONOUNS = {"it", "that", "they", "them", "one"}
 _SGD_ACTS = {
     **{"AFFIRM": "yes", "AFFIRM_INTENT": "yes", "NEGATE": "no", "NEGATE_INTENT": "no", "INFORM": "value"},
     **{"INFORM_INTENT": "request", "REQUEST": "ask", "THANK_YOU": "thanks", "GOODBYE": "goodbye"},
@@ -89,29 +91,49 @@ def _written(chance: random.Random) -> Iterator[Pair]:
                 yield _of_line(Line("", phrase, frozenset([act])), chance.choice(usual), chance)
 
 
-def _questions(subjects: Sequence[Subject], chance: random.Random) -> Iterator[Pair]:
-    """Customers' messages, at the start, after an answer, and in the middle of a form."""
-    in_form = [line.asked for line in written_lines() if "value" in line.acts and line.language == "en"]
+def _questions(sources: Sources, subjects: Sequence[Subject], chance: random.Random) -> Iterator[Pair]:
+    """Customers' messages, at the start, after an answer, and in the middle of a form.
+
+    Every kind of message is seen after every kind of answer, or the answer's style would give its label away.
+    """
+    lines = [line for line in written_lines() if not line.is_held_out]
+    rewrites = [*rewrite_examples.written(subjects, chance), *list(rewrite_examples.canard(sources))[::3]]
+    in_form = [line.asked for line in lines if "value" in line.acts and line.language == "en"]
+    answers: dict[str, list[list[str]]] = {}
+    for language in builtin.LANGUAGES:
+        contents = [subject.content for subject in subjects if subject.language == language]
+        answers[language] = [
+            [entry.answer for content in contents for entry in content.faq],
+            [passage.text for content in contents for passage in content.passages],
+            [own.reply for own in rewrites if own.language == language and own.reply],
+        ]
+
+    def some_answer(language: str) -> str:
+        return chance.choice(chance.choice(answers[language]))
+
     known = [act for act in OUTPUTS if act not in ("anger", "greet", "thanks", "other", "person", "unhelpful")]
     for subject in subjects:
-        replies = [entry.answer for entry in subject.content.faq] + [own.text for own in subject.content.passages]
+        language = subject.language
         for own in subject.asked:
-            contexts = [
-                "",
-                "",
-                chance.choice(replies),
-                chance.choice(replies),
-                builtin.wording(subject.language)["greet"],
-            ]
-            if own.text.count(" ") > 3 and own.kind in ("fact", "howto") and subject.language == "en":
+            contexts = ["", "", some_answer(language), some_answer(language), builtin.wording(language)["greet"]]
+            if own.text.count(" ") > 3 and own.kind in ("fact", "howto") and language == "en":
                 contexts.append(chance.choice(in_form))
             present = ["request"] if own.kind == "do" else ["ask", own.kind]
-            yield pair_of(chance.choice(contexts), as_typed(own.text, chance), present, known)
-    certain = [act for act in ACTS if act not in ("ask", "request", "anger", "greet", "thanks", "unhelpful", "chat")]
-    for rewrite in rewrite_examples.written(subjects, chance):
+            # In these, "it" is often the business itself. After an answer it would be read otherwise.
+            context = "" if _PRONOUNS.intersection(words(own.text)[:5]) else chance.choice(contexts)
+            yield pair_of(context, as_typed(own.text, chance), present, known)
+        for entry in subject.content.faq:
+            context = chance.choice(["", some_answer(language)])
+            yield pair_of(context, entry.questions[0], ["ask"], [act for act in known if act not in KINDS])
+    certain = [act for act in ACTS if act not in ("ask", "request", "anger", "greet", "thanks", "unhelpful", "more")]
+    for rewrite in rewrites:
         needed = ["dependent"] if rewrite.questions != [rewrite.message] else []
-        for _ in range(2 if rewrite.earlier else 1):
-            yield pair_of(rewrite.reply, as_typed(rewrite.message, chance), needed, [*certain, "chat", "dependent"])
+        others = [some_answer(rewrite.language) for _ in range(2 if rewrite.earlier else 0)]
+        for context in (rewrite.reply, *others):
+            yield pair_of(context, as_typed(rewrite.message, chance), needed, [*certain, "dependent"])
+    for line in (own for own in lines if own.acts <= _AFTER_ANY_ANSWER):
+        for _ in range(3 if line.acts & {"more", "unhelpful", "summary", "meaning"} else 1):
+            yield _of_line(line, some_answer(line.language), chance)
 
 
 def _public(sources: Sources, chance: random.Random) -> Iterator[Pair]:
@@ -138,13 +160,13 @@ def _public(sources: Sources, chance: random.Random) -> Iterator[Pair]:
     for text, _ in builtin.small_talk():
         yield pair_of("", as_typed(text, chance), ["chat"], ["ask", "request", "crisis", "person", "dependent"])
     for messages, _ in chat_examples.chitchat(sources):
-        for text in chance.sample(messages, min(len(messages), 6)):
+        for text in chance.sample(messages, min(len(messages), 4)):
             yield pair_of("", text, [], ["ask", "request", "dependent"])
 
 
 def examples(sources: Sources, subjects: Sequence[Subject], chance: random.Random) -> list[Pair]:
     taught = [subject for subject in subjects if not subject.is_held_out]
-    return [*_written(chance), *_questions(taught, chance), *_public(sources, chance)]
+    return [*_written(chance), *_questions(sources, taught, chance), *_public(sources, chance)]
 
 
 def held_out() -> list[Pair]:

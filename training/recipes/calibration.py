@@ -110,23 +110,21 @@ def build_judges(sources: Sources, out: Path) -> str:
     network.load()
     bots = list(thresholds.held_out_bots(sources, chance))
     english = thresholds.trials([own for own in bots if own[1].language == "en"], Judge(False, None))
-    others = thresholds.trials(thresholds.multilingual(bots, chance), Judge(True, None))
     first = _fitted(thresholds.first_cases(english), 12, 0.05)
+    _save({"judge": first}, out)
+    print("Small judge:", thresholds.report(english, first), sep="\n", flush=True)
     second = _fitted(thresholds.second_cases(english, first, network), 8, 0.3)
+    _save({"second opinion": second}, out)
+    print("With a second opinion:", thresholds.report(english, first, second), sep="\n", flush=True)
+    others = thresholds.trials(thresholds.multilingual(bots, chance), Judge(True, None))
     multilingual = _fitted(thresholds.first_cases(others), 8, 0.1)
-    _save({"judge": first, "second opinion": second, "judge-multilingual": multilingual}, out)
-    reports = (
-        thresholds.report(english, first),
-        thresholds.report(english, first, second),
-        thresholds.report(others, multilingual),
-    )
-    return "right and wrong at each threshold\nSmall judge:\n{}\nWith a second opinion:\n{}\nMultilingual:\n{}".format(
-        *reports
-    )
+    _save({"judge-multilingual": multilingual}, out)
+    print("Multilingual:", thresholds.report(others, multilingual), sep="\n", flush=True)
+    return "each column gives the shares that are right and wrong at that threshold"
 
 
 def _save(calibrators: dict[str, Calibrator], out: Path) -> None:
-    arrays = weights.load(out, "calibration", "topics.")[0] if out.exists() else {}
+    arrays = weights.load(out, "calibration")[0] if out.exists() else {}
     for name, calibrator in calibrators.items():
         arrays |= {f"{name}.{part}": array.astype(np.float32) for part, array in calibrator.layers.items()}
     weights.save(out, "calibration", arrays, encoder=STOCK_ENCODER)

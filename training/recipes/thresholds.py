@@ -41,15 +41,15 @@ def held_out_bots(sources: Sources, chance: random.Random) -> Iterator[tuple[str
     banking = public_subjects.banking(sources)
     shapes = [(8, 3), (15, 1), (20, 15), (30, 5), (40, 1), (60, 10), (77, 10), (77, 60)]
     bots = [
-        ("intents", public_subjects.intent_bot(own, *shape, chance)) for own in (clinc, banking) for shape in shapes
+        ("intents", public_subjects.intent_bot(own, *shape, chance, 50)) for own in (clinc, banking) for shape in shapes
     ]
     for subject in (own for own in written_subjects(sources) if own.is_held_out):
         bots.append(("help centre" if "/" in subject.name else "businesses", subject))
     for subject in (own for own in public_subjects.squad(sources) if own.is_held_out):
         answerable = [own for own in subject.asked if own.labels]
-        bots.append(("articles", dataclasses.replace(subject, asked=chance.sample(answerable, 60))))
+        bots.append(("articles", dataclasses.replace(subject, asked=chance.sample(answerable, 35))))
     for group, subject in bots:
-        subject.asked += map(Asked, chance.sample(strangers, 20 if group == "intents" else 6))
+        subject.asked += map(Asked, chance.sample(strangers, 12 if group == "intents" else 6))
         yield group, subject
 
 
@@ -74,8 +74,8 @@ def multilingual(bots: Sequence[tuple[str, Subject]], chance: random.Random) -> 
     for group, subject in bots:
         if subject.language == "en":
             content = subject.content.model_copy(update={"languages": ["en", "es"]})
-            subject = dataclasses.replace(subject, content=content, asked=chance.sample(subject.asked, 15))
-        if sum(len(skill.examples) for skill in subject.content.skills) < 1000:
+            subject = dataclasses.replace(subject, content=content, asked=chance.sample(subject.asked, 12))
+        if sum(len(skill.examples) for skill in subject.content.skills) < 1000 and group != "articles":
             found.append((f"{group}, {subject.language}", subject))
     return found
 

@@ -10,7 +10,7 @@ import lxml.html
 from lxml import etree
 from lxml.html import HtmlElement
 
-from bot.content.documents import Block, Code, Listing, Note, Paragraph, Run
+from bot.content.documents import Block, Code, Listing, Note, Paragraph, Run, Table
 from models.text import read_text
 from training.readers.documents import grids
 from training.readers.documents.outline import PANEL_LEVEL, Flow, Heading, PanelEnd, asks
@@ -25,6 +25,7 @@ _BLOCKS = {
 _NOTE_CLASSES = {"note", "admonition", "callout", "alert", "warning", "tip"}
 _PLAIN = Run("")
 _SUPERSCRIPTS = str.maketrans("0123456789+-", "⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻")
+_PRICE = re.compile(r"[$£€¥₹] ?[\d.,]+|[\d.,]+ ?[$£€¥₹]")
 _TICK = re.compile(r"(?i)(?<![a-z])(?:check|checkmark|tick|yes|included)(?![a-z])")
 _CROSS = re.compile(r"(?i)(?<![a-z])(?:times|xmark|cross|close|no|x|not included|remove)(?![a-z])")
 _TICKS = str.maketrans(dict.fromkeys("✓✔✅☑", "Yes") | dict.fromkeys("✗✘❌✕✖", "No") | {"\ufe0f": ""})
@@ -78,7 +79,7 @@ class _Walker:
                 found += self._block(child, style)
                 runs = []
             else:
-                runs += self._runs(child, style)
+                runs += [style._replace(text=_gap_before(child)), *self._runs(child, style)]
             runs.append(style._replace(text=_spaced(child.tail)))
         return found + _paragraph(runs)
 
@@ -101,6 +102,10 @@ class _Walker:
         if tag == "dl":
             return self._definitions(element)
         inner = self.flow(element, self._style(element, style))
+        if label := _tab_label(element):
+            return _closed([Heading(label, PANEL_LEVEL, "", True), *inner])
+        if row := _priced_card(element, inner):
+            return [Table([], [row])]
         if tag == "blockquote" or _NOTE_CLASSES.intersection(element.get("class", "").split()):
             return [Note(as_blocks(inner))] if inner and not _has_headings(inner) else inner
         return _closed(inner)
@@ -165,7 +170,7 @@ class _Walker:
             yield style._replace(text="\n")
         elif element.tag == "sup" and re.fullmatch(r"[\d+-]+", element.text_content()):
             yield style._replace(text=element.text_content().translate(_SUPERSCRIPTS))  # or £5¹ would read as £51
-        elif element.tag != "button" or is_toggle(element):
+        elif element.tag != "button" or is_toggle(element) or _is_in_a_sentence(element):
             yield style._replace(text=_spaced(element.text))
             for child in element:
                 if self._visibility.is_content(child):
@@ -182,6 +187,42 @@ class _Walker:
         runs = [run for block in blocks if isinstance(block, Paragraph) for run in block.runs if run.text.strip()]
         is_bold = bool(runs) and all(run.is_bold for run in runs)
         return grids.Cell(text.translate(_TICKS) or _icon(element), element.tag == "th", is_bold)
+
+
+def _is_in_a_sentence(element: HtmlElement) -> bool:
+    return bool((element.getparent().text or "").strip() or (element.tail or "").strip())
+
+
+def _gap_before(element: HtmlElement) -> str:
+    """Style sheets set neighbouring spans apart, as a name is from its price."""
+    before = element.getprevious()
+    if element.tag != "span" or before is None or before.tag != "span" or before.tail:
+        return ""
+    parent, last, first = element.getparent(), before.text_content()[-1:], element.text_content()[:1]
+    is_spread = "flex" in f"{parent.get('class')} {parent.get('style')}" or before.get("class") != element.get("class")
+    if not is_spread or not last.isalnum() or first.islower() or next(element.iterancestors("code"), None) is not None:
+        return ""
+    return ", " if last.isdigit() and first.isdigit() else " " if first.isalnum() or first in "$£€" else ""
+
+
+def _tab_label(panel: HtmlElement) -> str:
+    """The tab that names it, or else the one at its position."""
+    if panel.get("role") != "tabpanel":
+        return ""
+    tabs = panel.xpath("preceding::*[@role='tablist'][1]//*[@role='tab']")
+    named = [tab for tab in tabs if tab.get("aria-controls", "-") == panel.get("id")]
+    position = int(panel.xpath("count(preceding-sibling::*[@role='tabpanel'])"))
+    return " ".join("".join(tab.text_content() for tab in named[:1] or tabs[position : position + 1]).split())
+
+
+def _priced_card(element: HtmlElement, inner: Flow) -> list[str]:
+    """One of a run of like boxes, each with a name and a price, as on a menu."""
+    kind, texts = element.get("class"), [item.text for item in inner if isinstance(item, Paragraph)]
+    neighbours = (own for own in (element.getprevious(), element.getnext()) if own is not None)
+    if not kind or not 1 < len(texts) == len(inner) <= 4 or not any(own.get("class") == kind for own in neighbours):
+        return []
+    prices = [text for text in texts if _PRICE.fullmatch(text)]
+    return [*(text for text in texts if text not in prices), *prices] if len(prices) == 1 else []
 
 
 def _spaced(text: str | None) -> str:

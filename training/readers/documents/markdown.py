@@ -39,7 +39,7 @@ _SILENT_DIRECTIVES = {
     "raw",
     "mermaid",
 }
-_PANEL_DIRECTIVES = {"details", "dropdown", "collapse"}
+_PANEL_DIRECTIVES = {"details", "dropdown", "collapse", "tab-item", "tab"}
 _LABELLED_NOTES = {"note", "tip", "info", "warning", "caution", "danger", "important", "attention", "hint"}
 _CODE_ROLES = {"code", "command", "file", "samp", "envvar"}
 _TARGET_OR_MARK = re.compile(r"(?m)^\([\w:./-]+\)=[ \t]*$|^% .*$")
@@ -113,7 +113,7 @@ def _fence(renderer: RendererHTML, tokens: Sequence[Token], index: int, *_: Any)
     label = "" if name in ("figure", "grid", "list-table") else _parser().renderInline(argument)
     if name in _PANEL_DIRECTIVES:
         return f"<details><summary>{label}</summary>{render(body)}</details>"
-    if name in ("tab-item", "tab", "rubric"):
+    if name == "rubric":
         return f"<p><b>{label}</b></p>{render(body)}"
     label = label or (f"{name.title()}:" if name in _LABELLED_NOTES else "")
     return f'<div class="{"note" if label else ""}"><p>{label}</p>{render(body)}</div>'

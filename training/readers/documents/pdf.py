@@ -12,6 +12,7 @@ from markdown_it import MarkdownIt
 
 from models.errors import ChinwagError
 from training.readers.documents.lists import Item, nested
+from training.readers.documents.pdf_tables import with_borderless_tables
 
 MOST_PAGES = 5000
 _MARKDOWN = MarkdownIt("commonmark", {"html": False}).enable("strikethrough")
@@ -57,7 +58,7 @@ def _refuse_scans(path: Path, pages: list[ParsedPage]) -> None:
 
 def _without_furniture(pages: list[ParsedPage]) -> list[list[LayoutBlock]]:
     """A line at the top or the foot is furniture if it recurs unchanged, but for a number that counts the pages."""
-    written = [[block for block in page.blocks or () if block.kind not in ("figure", "rule")] for page in pages]
+    written = [with_borderless_tables(page) for page in pages]
     recurring: dict[tuple[str, int | None], list[tuple[int, LayoutBlock]]] = defaultdict(list)
     for number, blocks in enumerate(written, 1):
         placed = sorted(blocks, key=lambda block: block.bbox.y if block.bbox else 0)
@@ -94,8 +95,7 @@ def _joined_across_pages(pages: list[list[LayoutBlock]]) -> Iterator[LayoutBlock
             if last and last.text and block.text and block.kind == "paragraph" and _runs_on(last, block.text):
                 last.text = last.text[:-1] + block.text if last.text.endswith("-") else f"{last.text} {block.text}"
             elif last and place == 0 and last.header and last.rows and block.rows and _continues(last, block):
-                is_repeated = [cell.text for cell in block.header or ()] == [cell.text for cell in last.header]
-                last.rows += block.rows if is_repeated or not block.header else [block.header, *block.rows]
+                last.rows += block.rows
             else:
                 if last:
                     yield last
@@ -109,7 +109,9 @@ def _runs_on(last: LayoutBlock, text: str) -> bool:
 
 
 def _continues(table: LayoutBlock, block: LayoutBlock) -> bool:
-    return len((block.rows or [[]])[0]) == len(table.header or ())
+    """Its header is repeated, or it has none and the same columns."""
+    names, own = ([cell.text for cell in header or ()] for header in (table.header, block.header))
+    return own == names if own else len((block.rows or [[]])[0]) == len(names)
 
 
 def _plain(markdown: str) -> str:
@@ -117,7 +119,7 @@ def _plain(markdown: str) -> str:
 
 
 def _inline(markdown: str) -> str:
-    return str(_MARKDOWN.renderInline(markdown))
+    return re.sub(r"&lt;(/?su[bp])&gt;", r"<\1>", _MARKDOWN.renderInline(markdown))
 
 
 def _html(block: LayoutBlock) -> str | Item:

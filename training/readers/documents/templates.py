@@ -2,7 +2,9 @@
 
 import re
 import textwrap
+from collections import Counter
 from collections.abc import Callable, Iterator, Mapping
+from html import escape
 
 _FRONT_MATTER = re.compile(
     r"\A\s*(?:---(?:ya?ml|json|toml)?[ \t]*\n(?P<yaml>(?:[ \t]*(?:#.*)?\n)*+[ \t]*(?:[\"']?[\w.-]+[\"']?[ \t]*[:=]|\{)(?s:.*?)\n|)(?:---|\.\.\.)"
@@ -19,7 +21,7 @@ _INLINE_CODE = re.compile(
 _RAW_MARK = re.compile(r"\{%-? ?(?:end)?raw ?-?%\}")
 _HIGHLIGHT = re.compile(r"(?m)^([ \t]*)(?:\{%-?|\{\{<) ?(?:end|/)?highlight\b.{0,80}?(?:-?%\}|>\}\})")
 _COMMENT = re.compile(
-    r"(?s)\{%-? ?comment ?-?%\}.*?(?:\{%-? ?endcomment ?-?%\}|\Z)|\{/\*.*?(?:\*/\}|\Z)|\{# .{0,500}? #\}"
+    r"(?s)\{\{[<%] ?comment ?[>%]\}\}.*?(?:\{\{[<%] ?/comment ?[>%]\}\}|\Z)|\{%-? ?comment ?-?%\}.*?(?:\{%-? ?endcomment ?-?%\}|\Z)|\{/\*.*?(?:\*/\}|\Z)|\{# .{0,500}? #\}"
 )
 _TAG = re.compile(r"(?s)(?:\{%-?|\{\{[<%])\s*(?P<name>/?[\w./-]+)(?P<arguments>.{0,1000}?)(?:-?%\}\}?|>\}\})")
 _OUTPUT = re.compile(r"\{\{(?P<expression>[^{}\n]{1,200})\}\}")
@@ -63,7 +65,7 @@ def without_templates(source: str, fields: Mapping[str, str]) -> str:
         lambda found: set_aside(found[0]) if found["ticks"] else _raw(found, set_aside), "\n".join(lines)
     )
     text = _MODULE_LINE.sub("", _COMMENT.sub("", text))
-    text = _OUTPUT.sub(lambda found: _output(found, fields), _TAG.sub(_tag, text))
+    text = _OUTPUT.sub(lambda found: _output(found, fields), _without_tags(text))
     text = _without_components(_ATTRIBUTES.sub("", text))
     return re.sub("\ue000(\\d+)\ue001", lambda found: code[int(found[1])], text)
 
@@ -84,11 +86,38 @@ def _lines(source: str) -> Iterator[tuple[str, bool]]:
         yield line, was_code or bool(found)
 
 
+def _panel(found: re.Match[str], label: str | None) -> str:
+    """Opens a part with that label, or closes it, at the indent of the tag."""
+    line = found.string[max(found.start() - 200, 0) : found.start()].rpartition("\n")[2]
+    indent = line if line.isspace() else ""
+    tag = "</details>" if label is None else f"<details><summary>{escape(label)}</summary>"
+    return f"\n\n{indent}{tag}\n\n{indent}"
+
+
+def _without_tags(text: str) -> str:
+    closed = {name.lstrip("/").removeprefix("end") for name, _ in _TAG.findall(text) if name.startswith(("/", "end"))}
+    labelled: Counter[str] = Counter()
+
+    def replaced(found: re.Match[str]) -> str:
+        name, arguments = found["name"], found["arguments"].strip()
+        if name.startswith(("/", "end")) and labelled[name := name.lstrip("/").removeprefix("end")]:
+            labelled[name] -= 1
+            return _panel(found, None)
+        label = _LABEL.search(arguments) or (re.fullmatch(r'(?:name=)?"([^"]+)"', arguments) if name == "tab" else None)
+        if not label or _SILENT_TAGS.match(name):
+            return _tag(found)
+        if name in closed and not arguments.endswith("/"):
+            labelled[name] += 1
+            return _panel(found, label[1])
+        body = re.search(r'\b(?:text|content|body)="([^"]+)"', arguments)
+        return f"{label[1]}: {body[1]}" if body else label[1]
+
+    return _TAG.sub(replaced, text)
+
+
 def _tag(found: re.Match[str]) -> str:
     """A tag within a sentence stands for its argument, as in `ask in {% channel "travel" %}`."""
     name, arguments = found["name"], found["arguments"].strip()
-    if label := _LABEL.search(arguments):
-        return "" if _SILENT_TAGS.match(name) else f"\n\n**{label[1]}**\n\n"
     before, after = found.string[max(found.start() - 1, 0) : found.start()], found.string[found.end() : found.end() + 1]
     stands_alone = before in ("", "\n") and after in ("", "\n")
     if stands_alone or _SILENT_TAGS.match(name):
@@ -111,18 +140,23 @@ def _output(found: re.Match[str], fields: Mapping[str, str]) -> str:
 
 
 def _without_components(text: str) -> str:
-    """A component's label becomes a bold line, and what it wraps is unindented so that it is not read as code."""
+    """A component's label heads its text, and what it wraps is unindented so that it is not read as code."""
     closed = set(re.findall(r"</([A-Z][\w.]*)>", text))
-    pieces, done, depth = [], 0, 0
+    pieces, done = [], 0
+    opened: list[bool] = []  # whether each open component has a label
     for found in _COMPONENT.finditer(text):
         is_empty = found["attributes"].endswith("/")
         if found["name"] not in closed and not is_empty:  # a placeholder such as <Name>
             continue
         between = text[done : found.start()]
-        pieces.append(textwrap.dedent(between) if depth and between.lstrip(" ").startswith("\n") else between)
-        if label := _LABEL.search(found["attributes"]):
-            pieces.append(f"\n\n**{label[1]}**\n\n")
-        if not is_empty:
-            depth = max(depth - 1, 0) if found["closing"] else depth + 1
+        pieces.append(textwrap.dedent(between) if opened and between.lstrip(" ").startswith("\n") else between)
+        label = _LABEL.search(found["attributes"])
+        if found["closing"]:
+            pieces.append("\n\n</details>\n\n" if opened and opened.pop() else "")
+        elif is_empty:
+            pieces.append(label[1] if label else "")
+        else:
+            opened.append(label is not None)
+            pieces.append(f"\n\n<details><summary>{escape(label[1])}</summary>\n\n" if label else "")
         done = found.end()
     return "".join([*pieces, text[done:]])

@@ -20,7 +20,8 @@ _FURNITURE_ROLES = {
 }
 _FURNITURE_NAMES = set(
     """toc navheader navfooter footnote-reference footnote-ref footnote-backref headerlink hash-link breadcrumb breadcrumbs
-    navbar sidebar sphinxsidebar site-header site-footer footer pagination skip-link mobile-nav system-message""".split()
+    navbar sidebar sphinxsidebar site-header site-footer footer pagination skip-link mobile-nav system-message
+    comments article-comments comment-list comments-area""".split()
 )
 _CONSENT_BANNER = re.compile(r"(?:cookies?|consent|gdpr)[-_]?(?:banner|bar|consent|popup|modal|dialog|notice)")
 _HIDING_CLASSES = {"hidden", "d-none", "is-hidden", "sr-only", "visually-hidden", "screen-reader-text"}
