@@ -69,13 +69,18 @@ def _section(passages: Sequence[Passage], number: int) -> list[Block]:
     return [list(block) for _, block in itertools.groupby(placed, lambda own: own.part.block)]
 
 
+def least_needed(evidence: Sequence[float]) -> float:
+    """If no part is clearly needed, the likeliest are."""
+    return min(NEEDED, 0.8 * max(evidence))
+
+
 def _needed(blocks: list[Block], cite: Cite) -> list[Placed]:
     """The parts that the judge marked, in order; for a bookmark, the part at it."""
     placed = [own for block in blocks for own in block]
     judged = [own for own in placed if own.passage == cite.passage and own.position < len(cite.evidence)]
     if not judged:
         return [next((own for own in placed if own[:2] >= (cite.passage, cite.part)), placed[-1])]
-    least = min(NEEDED, 0.8 * max(cite.evidence[own.position] for own in judged))
+    least = least_needed([cite.evidence[own.position] for own in judged])
     return [own for own in judged if cite.evidence[own.position] >= least]
 
 

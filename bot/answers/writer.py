@@ -1,13 +1,14 @@
 """Carries out a plan to answer, summarise or chat. Nothing is shown before it has been checked."""
 
 import asyncio
+import dataclasses
 import logging
 from collections.abc import AsyncGenerator, Callable
 from contextlib import aclosing
 from dataclasses import dataclass
 
 from bot.answers import grounding
-from bot.answers.excerpts import excerpt
+from bot.answers.excerpts import excerpt, least_needed
 from bot.answers.generators import Generator, Question, Rejected
 from bot.answers.manners import chat_objection
 from bot.answers.ngram import ngram_reply
@@ -23,7 +24,7 @@ from bot.retrieval.knowledge import Knowledge
 from bot.trace import Trace
 from models.network import Unavailable
 from nlu.analysis import is_english
-from nlu.tokens import plain, sentences
+from nlu.tokens import plain, sentences, stems
 
 CHAT_SUMMARY = 3  # sentences
 _SAYABLE = 60  # words; a longer excerpt is a list of things, and a sentence would drop some
@@ -65,6 +66,8 @@ class ReplyWriter:
             written = await self._direct_answer(self.generator, cite.question, passage, say.language, trace)
             if written == NO_ANSWER:
                 reply.sure = False
+            elif written and (wider := _with_source_of(written, passage, cite)):
+                reply.text = excerpt(passages, wider).text
             elif written and not _leaves_out(written, found.text):
                 reply.text, reply.writer = written, self.generator.writer
         if not reply.sure:
@@ -131,6 +134,17 @@ def citation_of(passage: Passage) -> Citation:
 
 def _continues_section(passages: list[Passage], number: int) -> bool:
     return number > 0 and passages[number - 1].shares_section_with(passages[number])
+
+
+def _with_source_of(written: str, passage: Passage, cite: Cite) -> Cite | None:
+    """Where the generator drew on a part that the judge did not mark, either may be right, so both are quoted."""
+    said, marks = set(stems(written)) - set(stems(cite.question)), list(cite.evidence)
+    shared = [len(said.intersection(stems(part.text))) for part in passage.parts]
+    marked = [at for at, chance in enumerate(marks) if chance >= least_needed(marks)]
+    if not marked or 2 * max(shared[at] for at in marked) >= max(shared):
+        return None
+    marks[shared.index(max(shared))] = max(marks)
+    return dataclasses.replace(cite, evidence=tuple(marks))
 
 
 def _leaves_out(written: str, quoted: str) -> bool:

@@ -6,7 +6,7 @@ from bot import builtin
 from bot.content.passages import Passage
 from bot.content.wording import Wording
 from bot.dialogue import handoff, material
-from bot.dialogue.acts import COURTESIES, REPAIRS, Act, Acts
+from bot.dialogue.acts import COURTESIES, PLAIN, REPAIRS, Act, Acts
 from bot.dialogue.plans import Plan, Summarise
 from bot.dialogue.slots import slot_label
 from bot.dialogue.state import Reply, Run
@@ -106,7 +106,7 @@ def _to_a_remark(turn: Turn) -> Plan | None:
         return last
     if name := social_skill(acts):
         return _replaced(turn, name) or _social(turn, name)
-    if material.has_answer(turn) and not (acts["chat"] > 0.9 and not turn.evidence.talk.taught):
+    if material.is_taught(turn) or (turn.is_sure(turn.best) and acts["chat"] < PLAIN):
         return None
     done = turn.knowledge.skills.get(state.finished.skill) if state.finished else None
     if "cancel" in acts and done and done.action:
@@ -115,8 +115,8 @@ def _to_a_remark(turn: Turn) -> Plan | None:
     if act := acts.best_of(("yes", "no", *REPAIRS)):
         return material.chat(turn, False) if answers_small_talk else _replaced(turn, act) or turn.built_in("all_right")
     if acts.best_of(("chat", "abuse", "anger")):
-        return None if material.has_answer(turn) and turn.evidence.talk.taught else material.chat(turn, False)
-    return None
+        return material.chat(turn, False)
+    return material.unknown(turn) if "other" in acts else None
 
 
 def _replaced(turn: Turn, name: str) -> Plan | None:

@@ -16,7 +16,7 @@ MOST_BUTTONS = 3
 
 def respond(turn: Turn) -> Plan:
     best, findings = turn.best, turn.evidence.findings
-    if _is_taught(turn):
+    if is_taught(turn):
         return chat(turn, taught=True)
     if len(findings) > 1 and (plan := _answer_each(turn, findings)):
         return plan
@@ -83,7 +83,7 @@ def chat(turn: Turn, taught: bool) -> Chat | Reply:
     return Chat(turn.heard.text, recent, state.memory.get("name", ""), talk.mood, nearest, taught, is_complaint)
 
 
-def _is_taught(turn: Turn) -> bool:
+def is_taught(turn: Turn) -> bool:
     taught, best = turn.evidence.talk.taught, turn.best
     if not taught:
         return False
@@ -93,7 +93,7 @@ def _is_taught(turn: Turn) -> bool:
 
 
 def has_answer(turn: Turn) -> bool:
-    return _is_taught(turn) or turn.is_sure(turn.best)
+    return is_taught(turn) or turn.is_sure(turn.best)
 
 
 def _piece(turn: Turn, finding: Finding, judged: Judged) -> Reply | Cite:

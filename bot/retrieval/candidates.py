@@ -34,6 +34,7 @@ class Shortlist:
     question: str  # as it was searched for
     match: Match
     candidates: list[Candidate]
+    own_names: Sequence[str] = ()  # of the owner, which were left out of it
 
 
 def retrieve(question: Analysis, knowledge: Knowledge, passages: int = PASSAGES) -> Shortlist:
@@ -57,7 +58,7 @@ def retrieve(question: Analysis, knowledge: Knowledge, passages: int = PASSAGES)
             Candidate(content.passages[hit.passage], hit.passage, rank, hit.score, hit.closeness)
             for rank, hit in enumerate(hits)
         ]
-    return Shortlist(text, match, candidates)
+    return Shortlist(text, match, candidates, content.own_names)
 
 
 def _synonyms(question: Analysis, searched: str, knowledge: Knowledge) -> list[str]:
@@ -71,13 +72,13 @@ def _synonyms(question: Analysis, searched: str, knowledge: Knowledge) -> list[s
     return [stem for word in words if " " not in word and index.knows(word) for stem in stems(word)]
 
 
-def described(source: Topic | Passage, question: str) -> str:
+def described(source: Topic | Passage, question: str, own_names: Sequence[str] = ()) -> str:
     """What the judge reads. A passage's own text comes last."""
     if isinstance(source, Skill):
         return f"Skill: {source.label}. For: {'; '.join(_nearest(source.examples, question, 4))}"
     if isinstance(source, FaqEntry):
         wordings = [source.questions[0], *_nearest(source.questions[1:], question, 2)]
-        return f"FAQ: {' '.join(wordings)[:400]} Answer: {source.answer[:_ANSWER_CHARACTERS]}"
+        return f"FAQ: {without_names(' '.join(wordings), own_names)[:400]} Answer: {source.answer[:_ANSWER_CHARACTERS]}"
     return f"Page: {source.title[-200:]}. {source.text}"
 
 

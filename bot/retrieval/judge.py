@@ -73,13 +73,16 @@ class Judge:
 
     def read(self, shortlist: Shortlist) -> list[Reading]:
         question = shortlist.question[-_QUESTION_CHARACTERS:]
-        texts = [described(candidate.source, question) for candidate in shortlist.candidates]
+        texts = [described(candidate.source, question, shortlist.own_names) for candidate in shortlist.candidates]
         return pair_model(self.model_name).read_each(question, texts)
 
     def reread(self, shortlist: Shortlist, places: Sequence[int]) -> list[float]:
         """The larger network's log-odds; none if it is off, loading or overloaded."""
         question = shortlist.question[-_QUESTION_CHARACTERS:]
-        prompts = [judge_prompt(question, described(shortlist.candidates[at].source, question)) for at in places]
+        prompts = [
+            judge_prompt(question, described(shortlist.candidates[at].source, question, shortlist.own_names))
+            for at in places
+        ]
         try:
             return self._network.log_odds(prompts) if self._network else []
         except Unavailable:

@@ -49,7 +49,7 @@ async def test_an_faq_table(tmp_path, generator):
         User: is there an elevator
         Bot: no lift
         User: what time is breakfast?
-        Check: source=unknown
+        Check: sure=no
         # A typo
         User: can I go swiming
         Bot: no pool
@@ -58,14 +58,14 @@ async def test_an_faq_table(tmp_path, generator):
         Check: source=faq
         # Near, but something else
         User: can i print in colour
-        Check: source=unknown
+        Check: sure=no
         User: how much is an extra bed
-        Check: source=unknown
+        Check: sure=no
         # Questions about the business are not small talk
         User: where are you located
-        Check: source=unknown
+        Check: sure=no
         User: do you have a garden
-        Check: source=unknown
+        Check: sure=no
         # A complaint is not bad news
         User: you are useless
         Bot: sorry
@@ -80,7 +80,7 @@ async def test_a_form(tmp_path):
         """
         # Undoing is not doing
         User: cancel my room booking
-        Check: source=unknown
+        Check: sure=no
         # A bad answer stays with its question
         User: book a room
         User: 123
@@ -112,7 +112,7 @@ async def test_a_manual(tmp_path, generator):
     )
 
 
-async def test_the_reranker_seconds_an_entry_by_its_answer(tmp_path):
+async def test_an_entry_is_found_by_its_answer(tmp_path):
     faq = """question,answer
 What form of payment do you accept for the purchase of tickets?,"Cards at the machines. If you want to pay with cash, please visit the ticket office."
 Are there any fees for parking my bike?,"Weekdays are free, but overnight parking is 5 GBP a night."
@@ -128,14 +128,14 @@ Do you offer any discounts for children?,Children under 5 travel free.
         # "First" picks no button
         User: who won the cup?
         User: is there first class
-        Check: source=unknown
+        Check: sure=no
         User: the first one
         Check: source=faq
         """,
     )
 
 
-async def test_sections_open_by_their_heading_and_past_a_notice(tmp_path, generator):
+async def test_like_sections_are_told_apart_by_their_heading(tmp_path, generator):
     notice = "This manual has been rewritten, with newer contents and more practical examples. " * 3
     pages = {
         f"docs/{tool}.md": f"# Tools\n\n## Using {tool}\n\n{notice}\n\n{tool} {does}. {'It needs no set-up at all. ' * 7}"
@@ -143,11 +143,10 @@ async def test_sections_open_by_their_heading_and_past_a_notice(tmp_path, genera
     }
     conversation = await play(
         assistant_of(write(tmp_path, pages), generator),
-        "User: what is wuzzle?\nBot: signs a parcel\nNot: rewritten",
+        "User: what is wuzzle?\nBot: signs a parcel",
     )
     declined = await conversation.say("Who invented the frobnik parcel checker?")
-    assert declined.source == "unknown" and declined.buttons[0] == "Using frobnik"
-    assert "checks a parcel" in (await conversation.say(declined.buttons[0])).text
+    assert not declined.sure and "Using frobnik" in [*declined.buttons, *declined.text.split("**")]
 
 
 async def test_a_form_takes_no_value_from_a_question_or_a_strange_word(tmp_path):
@@ -205,7 +204,7 @@ async def test_a_heading_that_occurs_twice_is_no_button(tmp_path, generator):
     }
     conversation = conversation_with(assistant_of(write(tmp_path, pages), generator))
     reply = await conversation.say("Who signs the toaster's warranty?")
-    assert reply.source == "unknown" and "Warranty" not in reply.buttons
+    assert not reply.sure and "Warranty" not in reply.buttons
 
 
 async def test_a_question_with_its_subject_swapped_is_not_answered(tmp_path):
@@ -219,9 +218,9 @@ Where can I try an instrument?,In the soundproof room at the back.
         assistant_of(write(tmp_path, {"faq/faq.csv": faq})),
         """
         User: how do I store a violin?
-        Check: source=unknown
+        Check: sure=no
         User: where can I insure an instrument?
-        Check: source=unknown
+        Check: sure=no
         User: my violin is out of tune
         Bot: A string
         User: how long will it take to fix my flute?

@@ -26,8 +26,8 @@ async def test_the_transformer_answers_from_a_document_and_cites_it(starter):
     "text",
     ["", "   ", "asdkjh qwpoeiru", "???", "12345", "how do I renew my passport?", "What was the building before 1700?"],
 )
-async def test_what_it_cannot_answer_is_unknown(starter, text):
-    assert (await conversation_with(starter).say(text)).source == "unknown"
+async def test_what_it_cannot_answer_gets_no_sure_answer(starter, text):
+    assert not (await conversation_with(starter).say(text)).sure
 
 
 @pytest.mark.parametrize(

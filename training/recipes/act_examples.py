@@ -1,6 +1,7 @@
 """Messages with what the bot said before them, and their dialogue acts."""
 
 import random
+import string
 import zlib
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
@@ -164,9 +165,33 @@ def _public(sources: Sources, chance: random.Random) -> Iterator[Pair]:
             yield pair_of("", text, [], ["ask", "request", "dependent"])
 
 
+def _not_consent(subjects: Sequence[Subject], chance: random.Random) -> Iterator[Pair]:
+    """Most replies to a confirmation are yeses, so without these a word that the model has never seen is one too."""
+    lines = [line for line in written_lines() if not line.is_held_out]
+    closed = [line for line in lines if line.acts == {"yes"}]
+    familiar = {word for line in lines if "yes" in line.acts for word in words(line.text)}
+    texts = [own.text for subject in subjects for own in subject.asked]
+    texts += [line.text for line in lines if line.acts in ({"value"}, {"other"}, {"chat"})]
+    strange = sorted({word for text in texts for word in words(text)} - familiar)
+    for _ in range(1500):
+        gibberish = "".join(chance.choices(string.ascii_lowercase, k=chance.randint(5, 9)))
+        stray = chance.choice(
+            [" ".join(chance.sample(strange, chance.choice([1, 1, 2]))), chance.choice(strange), gibberish]
+        )
+        for text in (stray, chance.choice(texts)):
+            yield pair_of(chance.choice(closed).asked, text, [], ["yes", "no", "cancel", "crisis"])
+    for line in chance.sample([own for own in closed if len(own.text.split()) < 3], 150):
+        yield pair_of(line.asked, line.text.rstrip(".!") + "?", ["wait"], ["yes"])
+
+
 def examples(sources: Sources, subjects: Sequence[Subject], chance: random.Random) -> list[Pair]:
     taught = [subject for subject in subjects if not subject.is_held_out]
-    return [*_written(chance), *_questions(sources, taught, chance), *_public(sources, chance)]
+    return [
+        *_written(chance),
+        *_questions(sources, taught, chance),
+        *_public(sources, chance),
+        *_not_consent(taught, chance),
+    ]
 
 
 def held_out() -> list[Pair]:
