@@ -29,7 +29,10 @@ def respond(turn: Turn) -> Plan:
     if isinstance(source, Skill):
         turn.state.question = "" if source.action else turn.state.question  # or a follow-up could run it again
         return turn.forms.start(source) if turn.is_sure(best) else _ask_back(turn, [best, *runners_up])
-    buttons = [] if turn.is_sure(best) or turn.state.forms else turn.offer([*map(option_of, runners_up)])
+    if turn.is_sure(best):  # "close my account" may mean the entry on savings accounts, or the one on current ones
+        entries = [own for own in runners_up if isinstance(own.candidate.source, FaqEntry) and own.chance >= NEAREST]
+        runners_up = entries if isinstance(source, FaqEntry) else []
+    buttons = [] if turn.state.forms else turn.offer([*map(option_of, runners_up)])
     piece = _piece(turn, finding, best)
     return piece.model_copy(update={"buttons": buttons}) if isinstance(piece, Reply) else Answer([piece], buttons)
 

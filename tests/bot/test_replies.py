@@ -138,12 +138,12 @@ async def test_the_reply_follows_the_language_which_one_word_does_not_flip(tmp_p
     )
 
 
-async def test_between_two_close_matches_it_asks(tmp_path):
+async def test_of_two_close_matches_the_other_is_offered(tmp_path):
     faq = "question,answer\nHow do I close my savings account?,Use form S.\nHow do I close my current account?,Use form C.\n"
-    await play(
-        assistant_of(write(tmp_path, {"faq/a.csv": faq})),
-        "User: how do I close my account?\nBot: Which of these\nUser: the second one\nBot: Use form",
-    )
+    conversation = conversation_with(assistant_of(write(tmp_path, {"faq/a.csv": faq})))
+    first = await conversation.say("how do I close my account?")
+    second = await conversation.say(first.buttons[0])
+    assert {first.text[-11:], second.text} == {"Use form S.", "Use form C."}
 
 
 async def test_an_author_overrides_built_in_skills_and_sentences(tmp_path):
