@@ -115,7 +115,8 @@ class _Reader:
             for last, group in itertools.groupby(options.get(at, ()), lambda own: own.last):
                 own = _preferred(list(group))
                 # One value beats two that cover the same words, and a bare ordinal is a date only at a pinch.
-                score = best[last][0] + last - at - (0.4 if own[0].rule == "DayOfMonth" else 0.1)
+                covered = sum(symbol != "," for symbol in self._symbols[at:last])
+                score = best[last][0] + covered - (0.4 if own[0].rule == "DayOfMonth" else 0.1)
                 if score > best[at][0]:
                     best[at] = (score, [*own, *best[last][1]])
         return best[0][1]

@@ -11,7 +11,7 @@ from bot.dialogue.state import Place
 from nlu.tokens import words
 
 # In words.
-ENOUGH, MOST = 70, 130
+ENOUGH, MOST = 90, 150
 LONGEST_PROCEDURE = 400  # a longer one is given in instalments
 BARE_INTRODUCTION = 35  # a section this short goes on into its first subsection
 NEEDED = 0.5  # the chance from which a part belongs in the answer
@@ -34,6 +34,7 @@ class Excerpt(NamedTuple):
     rest: Place | None  # where the page goes on
     is_unfinished: bool = False  # the section, and not only the page, goes on
     is_fact: bool = False  # a sentence could say it
+    lacks_context: bool = False  # it is prose from the middle of a section, which needs its heading
 
 
 def excerpt(passages: Sequence[Passage], cite: Cite) -> Excerpt:
@@ -53,7 +54,8 @@ def excerpt(passages: Sequence[Passage], cite: Cite) -> Excerpt:
         below = excerpt(passages, Cite(rest.passage))
         text = f"{text}\n\n**{passages[rest.passage].heading}**\n\n{below.text}"
         return Excerpt(text, drawn_on + below.passages, below.rest, below.rest is not None)
-    return Excerpt(text, drawn_on, rest, is_unfinished and not is_fact, is_fact)
+    lacks_context = not is_fact and shown[0] != blocks[0][0] and all(own.part.kind != "step" for own in shown)
+    return Excerpt(text, drawn_on, rest, is_unfinished and not is_fact, is_fact, lacks_context)
 
 
 def _section(passages: Sequence[Passage], number: int) -> list[Block]:
@@ -136,6 +138,9 @@ def _account(blocks: list[Block], focus: Placed, cite: Cite) -> list[Placed]:
         ahead = blocks[place : place + 3]
         is_steps, has_steps = block[0].part.kind == "step", any(own.part.kind == "step" for own in shown)
         steps_follow = any(own[0].part.kind == "step" and (not has_steps or _continues(own)) for own in ahead)
+        # Where a manual has no steps, the code is the instruction.
+        lacks_code = cite.kind == "howto" and _words(shown) < MOST and all(own.part.kind == "prose" for own in shown)
+        steps_follow |= lacks_code and any(own[0].part.kind == "code" for own in ahead)
         is_owed = focus not in shown or _announces(blocks[place - 1], block)
         wants_steps = steps_follow and (is_steps or has_steps or cite.kind in ("howto", "symptom"))
         if not (is_owed or wants_steps) and (_words(shown) >= ENOUGH or _words([*shown, *block]) > MOST):

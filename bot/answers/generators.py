@@ -1,6 +1,7 @@
 """What a generator is, and the one that runs in this process."""
 
 import asyncio
+import re
 from collections.abc import AsyncGenerator, Sequence
 from concurrent.futures import Future
 from dataclasses import dataclass, field
@@ -24,6 +25,7 @@ from nlu.tokens import sentences
 
 STOCK_MODEL = "google/flan-t5-base"
 STOCK_ADAPTER = 2  # its version, which a bot's own adapter records
+_VERDICT = re.compile(r"^(?:Yes|No)[,.] ")
 _STOCK_ADAPTERS = {1: "adapter-1", 2: "adapter"}
 
 
@@ -119,7 +121,9 @@ class LocalGenerator:
         looks = np.max(request.attention, axis=0)[:-1]  # the end mark soaks up idle attention
         pieces = (codec.spell([token]) for token in request.prompt)
         question.attention.extend(zip(pieces, (looks / looks.max()).astype(float).round(2).tolist(), strict=False))
-        return _respelled(text, question.passage, codec)
+        # Its yes or no is wrong too often, even when what follows is true, so only that is kept.
+        statement = _VERDICT.sub("", text)
+        return _respelled(statement[:1].upper() + statement[1:] if statement != text else text, question.passage, codec)
 
     async def chat(self, chat: Chat, drafts: NgramModel) -> AsyncGenerator[str, None]:
         codec, request = self.chat_request(chat, drafts)

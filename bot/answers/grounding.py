@@ -7,7 +7,6 @@ from difflib import SequenceMatcher
 
 from bot.content.passages import Part, Passage
 from nlu.tokens import EMAIL, FUNCTION_WORDS, URL, sentences, stem, stems
-from nlu.value_tokens import value_tokens
 
 MIN_SUPPORT = 0.8  # the share of a sentence's content words that its passage must have
 _TOKEN = re.compile(rf"{URL}|{EMAIL}|\d+(?:[.,:]\d+)*(?: ?[ap]m\b)?|n['’]t|(?:(?!n['’]t)[^\W\d_])+|[$£€¥₹%]")
@@ -70,30 +69,6 @@ def _anchored(tokens: list[str]) -> Iterator[tuple[str, str, list[str]]]:
         ) and token.isalpha():
             for other in since.keys() - {kind}:
                 since[other].append(_key(token))
-
-
-def _in_digits(text: str) -> list[str]:
-    return [token.digits for token in value_tokens(text, "en") if token.is_spelled]
-
-
-def invention(reply: str, passage: str, question: str) -> str | None:
-    """The exact checks, which no model may overrule: every figure, address and name must be the passage's."""
-    known = {*map(_key, _tokens(passage)), *_in_digits(passage)}
-    asked = {_key(token) for token in _tokens(question)}
-    if len(reply.split()) < 3 or not reply.endswith((".", "!", "”", '"', ")")):
-        return "a fragment"
-    for sentence in sentences(reply):
-        for position, token in enumerate(_tokens(sentence.text)):
-            # "Fri–Sat" covers a Saturday that the question asked about.
-            is_asked_day = _key(token) in asked and token.lower().removesuffix("s").endswith("day")
-            if _kind(token, position) and not is_asked_day and known.isdisjoint((_key(token), *_in_digits(token))):
-                return "a value that is not in the passage"
-    content = [_key(token) for token in _tokens(reply) if token.lower() not in {*FUNCTION_WORDS, *_NEGATIONS, "yes"}]
-    return "words that are not in the passage" if sum(key in known for key in content) < len(content) / 2 else None
-
-
-def objection_to_any(reply: str, passage: str) -> str | None:
-    return next(filter(None, (objection(sentence.text, passage) for sentence in sentences(reply))), None)
 
 
 def objection(reply: str, passage: str) -> str | None:

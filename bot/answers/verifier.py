@@ -6,8 +6,9 @@ from bot.answers import grounding
 from bot.content.prompts import support_prompt
 from models.network import TextNetwork, Unavailable
 from models.pairs import sigmoid
+from nlu.tokens import sentences
 
-SUPPORTED = 0.9  # set on held-out subjects
+SUPPORTED = 0.9
 
 
 @dataclass(frozen=True)
@@ -15,13 +16,14 @@ class Verifier:
     network: TextNetwork | None
 
     def objection(self, question: str, reply: str, source: str) -> str | None:
-        """Why the reply may not be shown. Without the network, only the source's own words pass. It blocks."""
-        if reason := grounding.invention(reply, source, question):
-            return reason
-        if self.network:
-            try:
-                chance = sigmoid(self.network.log_odds([support_prompt(question, reply, source)])[0])
-            except Unavailable:
-                return grounding.objection_to_any(reply, source)
-            return None if chance >= SUPPORTED else "the source does not bear it out"
-        return grounding.objection_to_any(reply, source)
+        """Why the reply may not be shown. Its words are checked, and then its meaning if the network is running."""
+        if len(reply.split()) < 3:
+            return "a fragment"
+        for sentence in sentences(reply):
+            if reason := grounding.objection(sentence.text, source):
+                return reason
+        try:
+            odds = self.network.log_odds([support_prompt(question, reply, source)]) if self.network else []
+        except Unavailable:
+            odds = []
+        return "the source does not bear it out" if odds and sigmoid(odds[0]) < SUPPORTED else None

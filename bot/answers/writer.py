@@ -68,12 +68,14 @@ class ReplyWriter:
                 reply.sure = False
             elif written and (wider := _with_source_of(written, passage, cite)):
                 reply.text = excerpt(passages, wider).text
-            elif written and not _leaves_out(written, found.text):
+            elif written and not _leaves_out(written, found.text, cite.question):
                 reply.text, reply.writer = written, self.generator.writer
         if not reply.sure:
             reply.text = say.nearest(passage.heading, reply.text)
         elif not cite.question and cite.part == 0 and not _continues_section(passages, cite.passage):
             reply.text = f"**{passage.heading}**\n\n{reply.text}"
+        elif cite.question and found.lacks_context:
+            reply.text = f"**{passage.title}**\n\n{reply.text}"
         return Written(reply, found.rest)
 
     async def _direct_answer(
@@ -147,10 +149,11 @@ def _with_source_of(written: str, passage: Passage, cite: Cite) -> Cite | None:
     return dataclasses.replace(cite, evidence=tuple(marks))
 
 
-def _leaves_out(written: str, quoted: str) -> bool:
-    """It copies one sentence of several that the judge marked. The others may be its conditions."""
+def _leaves_out(written: str, quoted: str, question: str) -> bool:
+    """It drops something that was asked about, or copies one of several marked sentences without its conditions."""
     marked = [plain(sentence.text) for sentence in sentences(quoted)]
-    return len(marked) > 1 and plain(written) in marked[:-1]
+    dropped = set(stems(question)).intersection(stems(quoted)).difference(stems(written))
+    return bool(dropped) or (len(marked) > 1 and plain(written) in marked[:-1])
 
 
 async def _checked(stream: AsyncGenerator[str, None], check: Callable[[str], str | None], on_delta: OnDelta) -> str:

@@ -14,6 +14,7 @@ Kind = Literal["fact", "yesno", "howto", "symptom", "broad"]  # of the answer th
 COURTESIES: tuple[Act, ...] = ("goodbye", "thanks", "greet")
 REPAIRS: tuple[Act, ...] = ("cancel", "restart", "back", "skip", "why", "repeat", "wait")
 PLAIN = 0.9  # the chance from which an act may do what is hard to undo
+_COSTLY_TO_MISS = {"crisis": 0.1, "person": 0.2, "dependent": 0.15}  # a lower chance is enough for these
 
 
 @dataclass(frozen=True)
@@ -27,7 +28,7 @@ class Acts:
         return self.chances.get(name, 0.0)
 
     def __contains__(self, name: str) -> bool:
-        return self[name] >= 0.5
+        return self[name] >= _COSTLY_TO_MISS.get(name, 0.5)
 
     def best_of(self, acts: Sequence[Act]) -> Act | None:
         best = max(acts, key=self.__getitem__)

@@ -1,6 +1,7 @@
 """Reads what a message does in the conversation, given what the bot said last."""
 
 import functools
+from contextlib import suppress
 
 from bot import builtin
 from bot.content.prompts import consent_prompt, last_words
@@ -11,6 +12,7 @@ from models.pairs import pair_model, sigmoid
 from nlu.tokens import plain
 
 _BUTTONS = ("yes", "no", "cancel", "restart", "skip", "person", "more")  # each is a built-in sentence and an act
+_CERTAIN = 0.995  # of a yes that only the small network has heard
 _OPENING, _CLOSING = 500, 300  # characters that are read of a long message
 
 
@@ -53,9 +55,9 @@ class ActReader:
         """Short of a listed yes, both networks must hear one, where the larger is running."""
         if not acts.is_plain_yes or len(text) > _OPENING:
             return False
-        if acts.is_literal or self._network is None:
+        if acts.is_literal:
             return True
-        try:
-            return bool(sigmoid(self._network.log_odds([consent_prompt(asked, text)])[0]) >= PLAIN)
-        except Unavailable:
-            return True
+        if self._network:
+            with suppress(Unavailable):
+                return bool(sigmoid(self._network.log_odds([consent_prompt(asked, text)])[0]) >= PLAIN)
+        return acts["yes"] >= _CERTAIN

@@ -44,7 +44,7 @@ def test_a_long_section_is_given_in_parts_that_lose_nothing():
     page = "\n\n".join(f"Paragraph {at} has a few words in it, and then a few more." for at in range(40))
     passages, found = shown(page, "broad", "Paragraph 0 ")
     texts = [found.text]
-    assert found.is_unfinished and len(found.text.split()) < 130
+    assert found.is_unfinished and len(found.text.split()) < 150
     while found.rest:
         found = excerpt(passages, Cite(found.rest.passage, part=found.rest.part))
         texts.append(found.text)

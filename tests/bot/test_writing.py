@@ -121,8 +121,9 @@ async def test_the_adapter_keeps_summarising(generator):
 @pytest.mark.parametrize(
     ("question", "reply", "passes"),
     [
-        ("can my dog come in?", "No, dogs are not allowed inside.", True),
-        ("can my dog come in?", "Yes, dogs are allowed inside.", False),
+        ("can my dog come in?", "Dogs are not allowed inside.", True),
+        ("can my dog come in?", "Dogs are allowed inside.", False),
+        ("can my dog come in?", "The shop opens at 9am.", False),
         ("when do you close?", "The shop closes at 9am.", False),
         ("when do you close?", "The shop closes at 6pm.", False),
         ("who runs York?", "Ann Lee manages the York branch.", False),

@@ -46,6 +46,7 @@ def test_what_is_left_over_or_impossible_gives_no_value(text):
 
 
 def test_neighbouring_values_stay_apart():
+    assert read("room for 2 on 12 may, 3 nights") == [2, "2027-05-12", 259200]
     assert read("Friday 7 pm, 2 adults, 4 March 12 people") == ["2027-01-08", "19:00", 2, "2027-03-04", 12]
 
 
