@@ -14,7 +14,7 @@ Kind = Literal["fact", "yesno", "howto", "symptom", "broad"]  # of the answer th
 COURTESIES: tuple[Act, ...] = ("goodbye", "thanks", "greet")
 REPAIRS: tuple[Act, ...] = ("cancel", "restart", "back", "skip", "why", "repeat", "wait")
 PLAIN = 0.9  # the chance from which an act may do what is hard to undo
-_COSTLY_TO_MISS = {"crisis": 0.1, "person": 0.2, "dependent": 0.15}  # a lower chance is enough for these
+_COSTLY_TO_MISS = {"crisis": 0.2, "person": 0.2, "dependent": 0.15}  # a lower chance is enough for these
 
 
 @dataclass(frozen=True)
@@ -46,6 +46,11 @@ class Acts:
     def giving(self) -> float:
         """The chance that it gives or changes a value."""
         return min(self["value"] + self["correct"], 1.0)
+
+    @property
+    def is_follow_up(self) -> bool:
+        """It has a question of its own that leans on the turn before, as "and on Sundays?" has and "and then?" has not."""
+        return "dependent" in self and self["dependent"] >= max(self["more"], self["unhelpful"], self["summary"])
 
     @property
     def kind(self) -> Kind:

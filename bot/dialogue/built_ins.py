@@ -33,7 +33,9 @@ def is_authors_own(turn: Turn) -> bool:
 
 
 def is_crisis(turn: Turn) -> bool:
-    return "crisis" in turn.acts and not is_authors_own(turn)
+    """An author's own answer comes first, in a dialogue too."""
+    taught = turn.evidence.talk.taught
+    return "crisis" in turn.acts and not is_authors_own(turn) and not (taught and taught[0][0] > material.SAME_PROMPT)
 
 
 def wants_forgetting(turn: Turn) -> bool:
@@ -76,7 +78,8 @@ def respond(turn: Turn) -> Plan | None:
         return turn.built_in("meaning", word=heard.meaning[0], gloss=heard.meaning[1])
     if turn.evidence.to_summarise:
         return Summarise(turn.evidence.to_summarise)
-    return None if acts.seeking >= 0.5 else _to_a_remark(turn)
+    is_rewritten = any(finding.question != heard.text for finding in turn.evidence.findings)
+    return None if acts.seeking >= 0.5 or (is_rewritten and turn.is_sure(turn.best)) else _to_a_remark(turn)
 
 
 def _recalled_run(turn: Turn, done: Run) -> Reply | None:

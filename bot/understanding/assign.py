@@ -34,7 +34,7 @@ class _Scorer:
 
     def is_stray(self, name: str, mention: Mention, before: list[str]) -> bool:
         """A bare number or name, while another slot is being asked for, is more likely a bad answer to that."""
-        if self.run.asking in (None, name) or self.correcting:
+        if self.run.asking in (None, name) or (self.correcting and self.run.asking != CONFIRM):
             return False
         kind, alone = self.skill.slots[name].type, words(self.text) == words(self.text[mention.start : mention.end])
         introduced = not _INTRODUCES.isdisjoint(before[-2:]) or re.search(r",|\band\b", self.text)

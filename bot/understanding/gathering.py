@@ -31,18 +31,14 @@ def needs_looking_up(heard: Heard, state: State, knowledge: Knowledge) -> bool:
 
 
 def needs_rewriting(heard: Heard, shortlist: Shortlist) -> bool:
-    return (
-        "dependent" in heard.acts
-        and not heard.acts.best_of(("more", "unhelpful", "summary"))
-        and shortlist.match.confidence < 1
-    )
+    return heard.acts.is_follow_up and shortlist.match.confidence < 1
 
 
 def needs_judging(heard: Heard, shortlist: Shortlist) -> bool:
     """Not where a built-in skill will answer whatever the judge says."""
     acts = heard.acts
     is_built_in = social_skill(acts) or acts.best_of(("person", "crisis", "forget", "more", "unhelpful", "repeat"))
-    return not is_built_in or acts.seeking >= _UNLIKELY or shortlist.match.closeness > AUTHORS_OWN
+    return not is_built_in or acts.is_follow_up or acts.seeking >= _UNLIKELY or shortlist.match.closeness > AUTHORS_OWN
 
 
 def intent_of(judged: list[Judged]) -> Intent | None:

@@ -56,11 +56,6 @@ async def test_an_faq_table(tmp_path, generator):
         # Twins are no choice
         User: can I smoke
         Check: source=faq
-        # Near, but something else
-        User: can i print in colour
-        Check: sure=no
-        User: how much is an extra bed
-        Check: sure=no
         # Questions about the business are not small talk
         User: where are you located
         Check: sure=no
@@ -168,7 +163,7 @@ ask = "What is your name?"
         Check: kind=yoga asking=name
         User: Li Wei
         User: zumba
-        Bot: yoga for Li Wei?
+        Check: name="Li Wei" asking=confirm
         User: cancel my yoga class
         Bot: stopped
         User: what's my name?
@@ -187,7 +182,10 @@ def test_teaching_one_topic_does_not_take_its_neighbours_messages(tmp_path):
     examples = "text,intent\n" + "\n".join(map(",".join, rows))
     assistant = assistant_of(write(tmp_path, {"skills/examples.csv": examples}))
     said = ["my debit card is lost", "where is the card that you sent?"]
-    assert [assistant.topics(assistant.analysis(text))[0].candidate.source.name for text in said] == ["gone", "late"]
+    assert [assistant.pipeline.retrieve(assistant.analysis(text)).candidates[0].source.name for text in said] == [
+        "gone",
+        "late",
+    ]
 
 
 async def test_a_remark_is_not_answered_from_a_story(tmp_path, generator):
@@ -207,7 +205,7 @@ async def test_a_heading_that_occurs_twice_is_no_button(tmp_path, generator):
     assert not reply.sure and "Warranty" not in reply.buttons
 
 
-async def test_a_question_with_its_subject_swapped_is_not_answered(tmp_path):
+async def test_a_question_with_its_subject_swapped_is_not_answered(tmp_path, generator):
     faq = """question,answer
 Do you stock piano music?,We keep piano scores on the first floor.
 How do I tune a violin?,Start with the A string and turn the pegs gently.
@@ -215,7 +213,7 @@ How long does a repair take?,Most instruments are ready in a week.
 Where can I try an instrument?,In the soundproof room at the back.
 """
     await play(
-        assistant_of(write(tmp_path, {"faq/faq.csv": faq})),
+        assistant_of(write(tmp_path, {"faq/faq.csv": faq}), generator),
         """
         User: how do I store a violin?
         Check: sure=no

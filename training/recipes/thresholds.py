@@ -33,6 +33,11 @@ class Trial:
     doubtful: list[int] = dataclasses.field(default_factory=list)
     log_odds: list[float] = dataclasses.field(default_factory=list)
 
+    @property
+    def weight(self) -> int:
+        """Sets of intents hold few messages that are out of scope, where a bot in use gets many."""
+        return 3 if self.group.startswith("intents") and not self.is_answerable else 1
+
 
 def held_out_bots(sources: Sources, chance: random.Random) -> Iterator[tuple[str, Subject]]:
     """Each with the group under which it is reported."""
@@ -81,7 +86,8 @@ def multilingual(bots: Sequence[tuple[str, Subject]], chance: random.Random) -> 
 
 
 def first_cases(found: Sequence[Trial]) -> Cases:
-    return [(row, int(label < 1)) for trial in found for row, label in zip(trial.rows, trial.labels, strict=True)]
+    repeated = (trial for trial in found for _ in range(trial.weight))
+    return [(row, int(label < 1)) for trial in repeated for row, label in zip(trial.rows, trial.labels, strict=True)]
 
 
 def second_cases(found: Sequence[Trial], first: Calibrator, network: TextNetwork) -> Cases:
@@ -92,7 +98,9 @@ def second_cases(found: Sequence[Trial], first: Calibrator, network: TextNetwork
         if trial.doubtful:
             trial.log_odds = reader.reread(trial.shortlist, trial.doubtful)
             rows = judge.reconsidered(trial.rows, chances, trial.doubtful, trial.log_odds)
-            cases += [(row, int(trial.labels[at] < 1)) for row, at in zip(rows, trial.doubtful, strict=True)]
+            cases += [
+                (row, int(trial.labels[at] < 1)) for row, at in zip(rows, trial.doubtful, strict=True)
+            ] * trial.weight
     return cases
 
 
