@@ -61,7 +61,7 @@ def _objections(kind: str, expected: str, reply: Reply) -> Iterator[str]:
     if kind in ("bot", "not") and contained != (kind == "bot"):
         yield f"expected {'no ' * contained}“{expected}”"
     for key, wanted in _checks(expected).items() if kind == "check" else ():
-        is_field = key in _FIELDS or (key == "sure" and key not in reply.slots)
+        is_field = key in _FIELDS or (key == "sure" and key not in reply.slots and wanted != "-")
         value = getattr(reply, key) if is_field else reply.slots.get(key, "-")
         if is_field and value is None:
             value = "-"

@@ -1,6 +1,6 @@
 """While a form is running: is the message an answer, a repair, or about something else?"""
 
-from bot.content.skills import CONFIRM
+from bot.content.skills import CONFIRM, Skill
 from bot.dialogue import built_ins, material
 from bot.dialogue.acts import PLAIN, REPAIRS, Act
 from bot.dialogue.plans import Plan
@@ -59,11 +59,19 @@ def _restates_the_skill(turn: Turn) -> bool:
     return best is not None and turn.is_sure(best) and best.candidate.source is turn.forms.skill
 
 
+def _starts_another_skill(turn: Turn) -> bool:
+    """The judge knows the bot's skills, where the acts see only that values are given."""
+    source = turn.best.candidate.source if turn.best else None
+    return isinstance(source, Skill) and source is not turn.forms.skill and built_ins.is_authors_own(turn)
+
+
 def _is_aside(turn: Turn) -> bool:
     """Whether the message is about something else, even if it could fill a slot: "is the terrace heated?"."""
     acts = turn.acts
     if acts.best_of(_ASIDES):
         return not _takes_any_text(turn) or acts.giving < 1 - PLAIN
+    if _starts_another_skill(turn) and not _takes_any_text(turn):
+        return True
     if acts.seeking <= max(acts.giving, 0.5) or _restates_the_skill(turn):
         return False
     if material.has_answer(turn):

@@ -20,13 +20,14 @@ from nlu.types import Intent
 
 _UNLIKELY = 0.1
 _NEAR_REPLIES = 8
+_SENTENCE = 6  # words; a shorter answer to a form is not worth the time that a search takes
 
 
 def needs_looking_up(heard: Heard, state: State, knowledge: Knowledge) -> bool:
     if heard.command or heard.picked or state.with_person or not words(heard.text):
         return False
     if state.forms:
-        return heard.acts.seeking >= 0.5
+        return heard.acts.seeking >= 0.5 or len(words(heard.text)) >= _SENTENCE
     return not heard.acts.is_literal or plain(heard.text) in knowledge.by_example
 
 

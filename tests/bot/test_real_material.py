@@ -164,7 +164,7 @@ ask = "What is your name?"
         User: Li Wei
         User: zumba
         Check: name="Li Wei" asking=confirm
-        User: cancel my yoga class
+        User: forget it, I do not want the class
         Bot: stopped
         User: what's my name?
         Bot: Li Wei

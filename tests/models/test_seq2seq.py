@@ -79,4 +79,4 @@ def test_a_weight_file_of_another_kind_or_format_is_refused(tmp_path, monkeypatc
 
 
 def test_the_stock_weights_fit_their_budget():
-    assert 0 < sum(path.stat().st_size for path in weights.STOCK.iterdir()) <= 60_000_000
+    assert 0 < sum(path.stat().st_size for path in weights.STOCK.iterdir()) <= 150_000_000

@@ -27,7 +27,7 @@ def test_answers_citations_buttons_and_history(restaurant, page, scheme, width):
     page.get_by_role("button", name="What are your opening hours?").click()
     expect(last_reply(page)).to_contain_text("Tuesday to Saturday")
     say(page, "Who founded the restaurant?")
-    page.get_by_text("Source: docs/story.md").click()
+    page.get_by_text("Source: Our story").click()
     expect(page.locator("blockquote")).to_contain_text("tannery")
     say(page, "Who won the 1998 World Cup?")
     expect(last_reply(page)).to_contain_text("I don't know")

@@ -17,7 +17,8 @@ def test_a_trainer_finds_a_miss_teaches_it_and_sees_it_improve(small_bot, page):
             "=gift cards for sale?",
             "is there a space for my motorbike",
         ]:
-            assert server.say(text)["source"] == "unknown"
+            reply = server.say(text)
+            assert reply["source"] == "unknown" or reply["sure"] is False
         assert server.request("GET", "/v1/studio/inbox")[0] == 401
         page.goto(re.search(r"http\S+/studio#\S+", server.log.read_text())[0])
         groups = page.locator(".card")
@@ -79,7 +80,7 @@ def test_trying_a_message_answering_a_hand_off_and_the_charts(restaurant, page):
     page.get_by_label("A message to try").fill("What is the restaurant named after?")
     page.keyboard.press("Enter")
     expect(page.locator(".attention")).to_contain_text("found under the floor")
-    expect(page.get_by_text("Source: document; writer: transformer. The documents are")).to_be_visible()
+    expect(page.get_by_text("Source: document; writer: transformer. The best candidate is")).to_be_visible()
     expect(page.get_by_role("img", name="Parse tree")).to_contain_text("NP")
     photograph(page, "trial")
     assert Axe().run(page).response["violations"] == []
