@@ -62,7 +62,8 @@ def _scaled(parts: Parts) -> float:
 @means("Ratio")
 def _ratio(parts: Parts) -> float:
     figures = [int(own.digits) for own in parts.numbers]
-    numerator, denominator = [*parts.named.get("One", []), *figures, *parts.named.get("Denominator", [])]
+    terms = [*parts.named.get("One", []), *figures, *parts.named.get("Denominator", [])]
+    numerator, denominator = terms
     # "Two third class" and "a fourth" count and rank things.
     require(denominator > 1 and ("#th" not in parts.words or (figures[:-1] == [1] and parts.numbers[-1].is_spelled)))
     require("/" not in parts.words or numerator < denominator)
