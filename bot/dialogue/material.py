@@ -38,10 +38,9 @@ def respond(turn: Turn) -> Plan:
 
 
 def unknown(turn: Turn) -> Reply:
-    judged = turn.evidence.findings[0].judged if turn.evidence.findings else []
-    near = [option_of(own) for own in judged if own.chance >= WORTH_OFFERING][:MOST_BUTTONS]
     if turn.state.forms:  # the form's own question follows
         return _offering(turn, [])
+    near = [option_of(own) for own in turn.judged if own.chance >= WORTH_OFFERING][:MOST_BUTTONS]
     return _offering(turn, turn.offer(near) or turn.offer_topics(turn.knowledge.starters))
 
 

@@ -23,10 +23,13 @@ class Turn:
         self.forms = Forms(state, evidence, knowledge, self.say, settings.bot.region)
 
     @property
+    def judged(self) -> list[Judged]:
+        """The candidates for the first question, the likeliest first."""
+        return self.evidence.findings[0].judged if self.evidence.findings else []
+
+    @property
     def best(self) -> Judged | None:
-        """The likeliest answer to the first question."""
-        judged = self.evidence.findings[0].judged if self.evidence.findings else []
-        return judged[0] if judged else None
+        return self.judged[0] if self.judged else None
 
     def is_sure(self, judged: Judged | None) -> bool:
         return judged is not None and judged.chance >= self.settings.understanding.min_confidence

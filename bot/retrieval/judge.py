@@ -72,21 +72,22 @@ class Judge:
         return sorted(judged, key=lambda own: -own.chance)
 
     def read(self, shortlist: Shortlist) -> list[Reading]:
-        question = shortlist.question[-_QUESTION_CHARACTERS:]
-        texts = [described(candidate.source, question, shortlist.own_names) for candidate in shortlist.candidates]
-        return pair_model(self.model_name).read_each(question, texts)
+        return pair_model(self.model_name).read_each(*_as_read(shortlist, shortlist.candidates))
 
     def reread(self, shortlist: Shortlist, places: Sequence[int]) -> list[float]:
         """The larger network's log-odds; none if it is off, loading or overloaded."""
-        question = shortlist.question[-_QUESTION_CHARACTERS:]
-        prompts = [
-            judge_prompt(question, described(shortlist.candidates[at].source, question, shortlist.own_names))
-            for at in places
-        ]
+        question, texts = _as_read(shortlist, [shortlist.candidates[at] for at in places])
+        prompts = [judge_prompt(question, text) for text in texts]
         try:
             return self._network.log_odds(prompts) if self._network else []
         except Unavailable:
             return []
+
+
+def _as_read(shortlist: Shortlist, candidates: Sequence[Candidate]) -> tuple[str, list[str]]:
+    """Both networks read the same question and the same texts."""
+    question = shortlist.question[-_QUESTION_CHARACTERS:]
+    return question, [described(candidate.source, question, shortlist.own_names) for candidate in candidates]
 
 
 def in_doubt(chances: Array) -> list[int]:
