@@ -8,7 +8,8 @@ TORCH := torch==2.13.0
 setup: $(VENV)/.installed
 
 run: setup
-	$(VENV)/bin/chinwag serve . $(if $(PORT),--port $(PORT))
+	test -d starter-bot || $(VENV)/bin/chinwag init starter-bot
+	CHINWAG_CONTENT__DIR=starter-bot $(VENV)/bin/chinwag serve . $(if $(PORT),--port $(PORT))
 
 test: $(VENV)/.installed-dev
 	$(VENV)/bin/python -m pytest

@@ -70,6 +70,11 @@ async def _storm(
             await asyncio.sleep(0.005)
             if killed < kills and progress.n >= (killed + 1) * messages / (kills + 2):
                 victim, killed = chance.choice(servers), killed + 1
+                if killed % 5 in (1, 3):  # a pause that outlasts its leases, before two kills in five
+                    victim.process.send_signal(signal.SIGSTOP)
+                    await asyncio.sleep(1.5)
+                    victim.process.send_signal(signal.SIGCONT)
+                    await asyncio.sleep(0.2)
                 victim.stop(signal.SIGKILL)
                 victim.start()
                 await asyncio.to_thread(victim.wait_for, "/healthz")

@@ -3,7 +3,6 @@
 import asyncio
 import json
 import os
-import re
 import shutil
 from collections.abc import Iterator
 from datetime import UTC, datetime
@@ -18,18 +17,8 @@ from bot.runtime.assistant import Assistant
 from bot.runtime.conversation import Conversation
 from chinwag.cli import STARTER
 from training.build import current_build
+from training.recipes.slot_examples import WOZ_QUESTIONS, sgd_slot
 
-# Model-written from the slot values.
-_SYNONYMS = {
-    "area": {"centre": ["center", "central", "downtown"], "north": ["northern"], "south": ["southern"], "east": ["eastern"], "west": ["western"]},
-    "price range": {
-        "cheap": ["inexpensive", "budget", "affordable", "cheaply", "cheaper", "low priced", "not expensive"],
-        "moderate": ["moderately", "mid range", "reasonably priced", "medium", "average", "reasonable", "fair"],
-        "expensive": ["upscale", "high end", "pricey", "fancy", "high class", "fine dining", "expensively"],
-    },
-    "food": {"asian oriental": ["asian", "oriental"], "barbeque": ["barbecue", "bbq"], "steakhouse": ["steak house", "steak"], "gastropub": ["gastro pub"], "panasian": ["pan asian"], "north american": ["american"], "seafood": ["sea food"], "corsica": ["corsican"]},
-}  # fmt: skip
-_SGD_TYPES = {"date": "date", "time": "time", "amount": "money", "number_of": "number", "city|origin|destination": "place", "location": "place", "^area": "place", "(recipient|recipient_account|stylist|therapist|doctor|dentist)_name|receiver": "person"}  # fmt: skip
 SHOW = bool(os.environ.get("SHOW_MISSES"))
 
 
@@ -54,7 +43,7 @@ def _assistant(folder: Path) -> Assistant:
 
 def woz(context: Context, split: str = "validate") -> None:
     """Only the users' turns are replayed, so an "any" that answered the original system's question may land on another slot."""
-    values: dict[str, set[str]] = {slot: set() for slot in _SYNONYMS}
+    values: dict[str, set[str]] = {slot: set() for slot in WOZ_QUESTIONS}
     dialogues = {
         name: context.sources.json(f"dialogue/woz2/data/woz/woz_{name}_en.json") for name in ("train", "validate")
     }
@@ -62,16 +51,14 @@ def woz(context: Context, split: str = "validate") -> None:
         label for own in dialogues.values() for d in own for turn in d["dialogue"] for label in turn["turn_label"]
     ):
         values.get(slot, set()).add(value.strip())
-    questions = {"food": "What kind of food?", "area": "Which part of town?", "price range": "What price range?"}
     slots = {
         slot.replace(" ", "_"): {
             "type": "choice",
             "choices": sorted(values[slot] - {"dontcare", "center"}),
-            "synonyms": _SYNONYMS[slot],
             "optional": True,
             "ask": ask,
         }
-        for slot, ask in questions.items()
+        for slot, ask in WOZ_QUESTIONS.items()
     }
     _skill(context.scratch, "find a restaurant", slots)
     assistant, right = _assistant(context.scratch), []
@@ -96,16 +83,6 @@ def woz_train(context: Context) -> None:
     woz(context, "train")
 
 
-def _sgd_slot(slot: dict[str, Any]) -> dict[str, Any]:
-    kind = next((kind for pattern, kind in _SGD_TYPES.items() if re.search(pattern, slot["name"])), "text")
-    listed = slot["possible_values"] if slot["is_categorical"] else []
-    if set(listed) == {"True", "False"}:
-        kind = "yes_no"
-    elif listed:
-        kind = "number" if listed[0].isdigit() else "choice"
-    return {"type": kind, "ask": f"{slot['description']}?"} | ({"choices": listed} if kind == "choice" else {})
-
-
 def _sgd_answers(context: Context, split: str) -> Iterator[tuple[str, str, list[str], str, dict[str, list[str]]]]:
     """Service, intent, the slots asked for, the user's turn, and its values for them."""
     for path in context.sources.paths(f"dialogue/sgd/{split}/dialogues*"):
@@ -124,7 +101,7 @@ def _sgd_answers(context: Context, split: str) -> Iterator[tuple[str, str, list[
 
 def sgd(context: Context, split: str = "dev") -> None:
     for service in context.sources.json(f"dialogue/sgd/{split}/schema.json"):
-        slots = {slot["name"]: _sgd_slot(slot) for slot in service["slots"]}
+        slots = {slot["name"]: sgd_slot(slot) for slot in service["slots"]}
         for intent in service["intents"]:
             _skill(
                 context.scratch,

@@ -70,16 +70,16 @@ def trainer(context: Context) -> None:
         before, added = accuracy(), 0
         for text in context.some(list(truth), 5000):
             server.say(text)
-        for group in server.request("GET", "/v1/studio/inbox", authorization="Bearer admin")[1]["groups"][:50]:
-            intent = Counter(map(truth.get, group["texts"])).most_common(1)[0][0]
-            lesson = {
-                "do": "add",
-                "topic": intent,
-                "texts": [text for text in group["texts"] if truth.get(text) == intent],
-                "keys": group["keys"],
-            }
-            assert server.request("POST", "/v1/studio/teach", lesson, authorization="Bearer admin")[0] == 204
-            added += len(lesson["texts"])
+        pages = [
+            server.request("GET", f"/v1/studio/inbox?start={at}", authorization="Bearer admin")[1]
+            for at in range(0, 50, 15)
+        ]
+        for group in [group for page in pages for group in page["groups"]][:50]:
+            texts = [message["question"] for message in group["messages"] if message["question"] in truth]
+            for intent, _ in Counter(map(truth.get, texts)).most_common(1):
+                lesson = {"do": "pick", "topic": intent, "texts": [text for text in texts if truth[text] == intent]}
+                assert server.request("POST", "/v1/studio/teach", lesson, authorization="Bearer admin")[0] == 200
+                added += len(lesson["texts"])
         print(f"A simulated trainer: {before:.1%} right before, {accuracy():.1%} after 50 groups ({added} examples)")
 
 

@@ -20,7 +20,7 @@ from benchmarks.harness import Context, Process, Server, free_port, timed, train
 from benchmarks.topics import banking
 from chinwag.cli import STARTER
 
-_RASA_ENVIRONMENT = {"RASA_TELEMETRY_ENABLED": "false"}
+RASA_ENVIRONMENT = {"RASA_TELEMETRY_ENABLED": "false"}
 _HOOK = "/webhooks/rest/webhook?token=key"
 _OURS = [
     "hello there",
@@ -33,13 +33,13 @@ _THEIRS = ["hello there", "I feel wonderful", "are you a bot?", "see you later",
 _senders = itertools.count()
 
 
-def _rasa(context: Context, *arguments: str) -> None:
+def run_rasa(context: Context, *arguments: str) -> None:
     subprocess.run(
         [context.peers / "rasa/bin/rasa", *arguments],
         cwd=context.scratch,
-        env=os.environ | _RASA_ENVIRONMENT,
+        env=os.environ | RASA_ENVIRONMENT,
         check=True,
-        capture_output=True,
+        stdout=subprocess.DEVNULL,
     )
 
 
@@ -78,10 +78,10 @@ def _measure(server: Process, script: list[str], ready: Callable[[], object]) ->
 
 
 def turns(context: Context) -> None:
-    _rasa(context, "init", "--no-prompt")
+    run_rasa(context, "init", "--no-prompt")
     port = free_port()
     command = [str(context.peers / "rasa/bin/rasa"), "run", "-i", "127.0.0.1", "-p", str(port), "--connector", "rest"]
-    theirs = _measure(Process(command, port, context.scratch, _RASA_ENVIRONMENT), _THEIRS, lambda: None)
+    theirs = _measure(Process(command, port, context.scratch, RASA_ENVIRONMENT), _THEIRS, lambda: None)
     server = _restaurant(context)
     for name, ours in _measure(server, _OURS, lambda: server.wait_for("/readyz")).items():
         print(
@@ -98,7 +98,7 @@ def training(context: Context) -> None:
     nlu = [{"intent": intent, "examples": listed} for intent, listed in intents.items()]
     (context.scratch / "nlu.yml").write_text(yaml.safe_dump({"version": "3.1", "nlu": nlu}))
     (context.scratch / "config.yml").write_text("recipe: default.v1\nlanguage: en\npipeline:\n")
-    theirs = timed(lambda: _rasa(context, "train", "nlu", "--nlu", "nlu.yml"))
+    theirs = timed(lambda: run_rasa(context, "train", "nlu", "--nlu", "nlu.yml"))
     assert list(context.scratch.glob("models/*.tar.gz")), "Rasa trained nothing"
     write_table(context.scratch / "bot/skills/examples.csv", ("text", "intent"), examples)
     ours = train(context.scratch / "bot")
@@ -125,6 +125,33 @@ def under_load(context: Context) -> None:
             done.set()
     print(
         f"FAQ turn, 95th percentile: {idle:.1f} ms idle, {busy:.1f} ms while 8 wait on the generator; {busy / idle:.1f}x"
+    )
+
+
+def fairness(context: Context) -> None:
+    rambles = " ".join(text for text, _ in banking(context, "train"))
+    with _restaurant(context) as server:
+        done, starts = threading.Event(), itertools.count(0, 4000)
+
+        def keep_rambling() -> None:
+            while not done.is_set():
+                start = next(starts) % (len(rambles) - 4000)
+                Process([], server.port, server.folder, {}).request(
+                    "POST", "/v1/messages", {"text": rambles[start : start + 4000]}
+                )
+
+        def short_turn() -> float:
+            return 1e3 * median(seconds for _ in range(4) for seconds in _conversation(server, _OURS))
+
+        idle = short_turn()
+        with ThreadPoolExecutor(8) as others:
+            for _ in range(8):
+                others.submit(keep_rambling)
+            time.sleep(2)
+            busy = short_turn()
+            done.set()
+    print(
+        f"A short turn, median: {idle:.1f} ms idle, {busy:.1f} ms beside 8 senders of the longest messages; {busy / idle:.1f}x"
     )
 
 
@@ -164,4 +191,4 @@ def swaps(context: Context) -> None:
     print(f"20 swaps: {memory[0]:.0f} MiB before, {memory[-1]:.0f} after; the slowest turn took {slowest * 1e3:.0f} ms")
 
 
-PARTS = (turns, training, under_load, idle_sockets, swaps)
+PARTS = (turns, training, under_load, fairness, idle_sockets, swaps)

@@ -3,14 +3,13 @@
 A step is skipped when an earlier one is certain. Such a turn stays on the quick threads, and never waits for a judge.
 """
 
-import asyncio
 import functools
 from collections.abc import Awaitable, Callable
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Protocol
 
+from bot import workload
 from bot.answers.writer import ReplyWriter
 from bot.content import locales
 from bot.content.skills import CONFIRM, Skill
@@ -27,12 +26,8 @@ from bot.retrieval.knowledge import Knowledge
 from bot.trace import Trace
 from bot.understanding import gathering
 from bot.understanding.understand import Understander
-from models import runtime
+from bot.workload import Effort
 from nlu.analysis import Analysis
-from nlu.types import Intent
-
-QUICK = ThreadPoolExecutor(runtime.cores(), "quick")
-_SLOW = ThreadPoolExecutor(4 * runtime.cores(), "slow")  # its threads mostly wait for a network
 
 
 class Effects(Protocol):
@@ -69,7 +64,7 @@ class _Decided:
 class Pipeline:
     knowledge: Knowledge
     understand: Understander
-    standalone: Callable[[str, State, str], list[str]]
+    standalone: Callable[[str, State, str, bool], list[str]]
     retrieve: Callable[[Analysis], Shortlist]
     judge_at_sight: Callable[[Shortlist], list[Judged] | None]
     judge: Callable[[Shortlist, bool], list[Judged]]
@@ -81,17 +76,22 @@ class Pipeline:
     async def __call__(
         self, state: State, text: str, now: datetime, effects: Effects, trace: Trace
     ) -> tuple[State, Reply]:
-        in_thread = asyncio.get_running_loop().run_in_executor
+        if self.rasa:
+            state, restarted = await self.rasa.begin(state, text)
+            if restarted:
+                return state, restarted
         # A yes in other words than the button's is heard by the larger network too.
         is_confirming = bool(state.forms) and state.forms[-1].asking == CONFIRM
-        turn = await in_thread(_SLOW if is_confirming else QUICK, self._begin, state, text, now, trace)
+        turn = await workload.lane_for(text, is_confirming)(self._begin, state, text, now, trace)
         if isinstance(turn, _Understood):
-            turn = await in_thread(_SLOW, self._judge_and_decide, turn, trace)
+            trace.effort = workload.effort(text)
+            turn = await workload.lane_for(text, True)(self._judge_and_decide, turn, trace)
         state, plan = turn.state, turn.plan
         while not isinstance(plan, Reply):
             state, plan = await self._carry_out(plan, state, turn.evidence, effects, trace)
         if self.rasa:
             self.rasa.said(state, plan)
+            plan.custom = trace.custom
         return state, plan
 
     def _begin(self, state: State, text: str, now: datetime, trace: Trace) -> _Understood | _Decided:
@@ -111,10 +111,10 @@ class Pipeline:
 
     def _judge_and_decide(self, turn: _Understood, trace: Trace) -> _Decided:
         heard, findings = turn.heard, []
-        questions = [heard.text]
+        questions, uses_generator = [heard.text], trace.effort == Effort.FULL
         if turn.shortlist and gathering.needs_rewriting(heard, turn.shortlist):
             with trace.timing("rewrite"):
-                questions = self.standalone(heard.text, turn.state, heard.language)
+                questions = self.standalone(heard.text, turn.state, heard.language, uses_generator)
         for question in questions:
             shortlist, kind = turn.shortlist, heard.acts.kind
             if question != heard.text or not shortlist:
@@ -123,30 +123,35 @@ class Pipeline:
                         self.retrieve(turn.message.of(question)),
                         self.understand.read_acts("", question).kind,
                     )
+            if trace.effort == Effort.SHORT_LIST:
+                shortlist = shortlist.shortened()
             with trace.timing("judge"):
                 judged = self.judge_at_sight(shortlist)
                 findings.append(
-                    Finding(question, kind, self.judge(shortlist, heard.language == "en") if judged is None else judged)
+                    Finding(
+                        question,
+                        kind,
+                        self.judge(shortlist, uses_generator and heard.language == "en") if judged is None else judged,
+                    )
                 )
         return self._decide(turn, findings, trace)
 
     def _decide(self, turn: _Understood, findings: list[Finding], trace: Trace) -> _Decided:
         with trace.timing("understand"):
             evidence = trace.evidence = gathering.evidence(
-                turn.message, turn.heard, turn.state, self.knowledge, turn.shortlist, findings
+                turn.message,
+                turn.heard,
+                turn.state,
+                self.knowledge,
+                turn.shortlist,
+                findings,
+                self.understand.read_slots,
             )
             if self.rasa:
-                self.rasa.heard(turn.state, turn.message, evidence.intent or self._intent_in_form(turn))
+                self.rasa.heard(turn.state, turn.message, evidence)
         with trace.timing("decide"):
             state, plan = self.decider.decide(turn.state, evidence)
         return _Decided(state, evidence, plan)
-
-    def _intent_in_form(self, turn: _Understood) -> Intent | None:
-        """A form's answer is not looked up, but a Rasa action expects every message to have an intent."""
-        if turn.shortlist:
-            return None
-        shortlist = self.retrieve(turn.message)
-        return gathering.intent_of([Judged(own, shortlist.match.confidence) for own in shortlist.candidates[:1]])
 
     async def _carry_out(
         self,
@@ -158,11 +163,15 @@ class Pipeline:
     ) -> tuple[State, Plan]:
         if isinstance(plan, RunAction):
             outcome = await effects.act(plan.skill.idempotent, functools.partial(self.actions.run, plan.skill, state))
+        elif isinstance(plan, Validate):
+            outcome = await self.actions.validate(plan.skill, state)
+        if isinstance(plan, RunAction | Validate):
+            trace.custom += outcome.custom
             return self.decider.after_action(state, evidence, plan, outcome)
-        if isinstance(plan, Validate):
-            return self.decider.after_action(state, evidence, plan, await self.actions.validate(plan.skill, state))
         if isinstance(plan, Answer):
-            written = await self.writer.answer(plan, Wording(evidence.heard.language, self.knowledge.content), trace)
+            written = await self.writer.answer(
+                plan, state.history, Wording(evidence.heard.language, self.knowledge.content), trace
+            )
             if written.reply.writer in ("transformer", "remote"):
                 effects.delta(0, written.reply.text)
         elif isinstance(plan, Summarise):

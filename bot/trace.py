@@ -6,16 +6,19 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 
 from bot.dialogue.evidence import Evidence
+from bot.workload import Effort
 from nlu.analysis import Analysis
 
 
 @dataclass
 class Trace:
     milliseconds: dict[str, float] = field(default_factory=dict)  # of each step that ran
+    effort: Effort = Effort.FULL
     message: Analysis | None = None
     evidence: Evidence | None = None
     attention: list[tuple[str, float]] = field(default_factory=list)  # the generator's, on each piece of its prompt
     rejected: str = ""  # what the verifier stopped, and why
+    custom: list[object] = field(default_factory=list)  # payloads from a Rasa project's responses
 
     @contextmanager
     def timing(self, step: str) -> Iterator[None]:

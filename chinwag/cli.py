@@ -3,6 +3,7 @@
 import atexit
 import gc
 import shutil
+import signal
 import sys
 import time
 from pathlib import Path
@@ -30,13 +31,13 @@ app.add_typer(learning.grammar, name="grammar")
 app.add_typer(learning.vectors, name="vectors")
 
 
-def _assistant(folder: Path) -> "Assistant":
+def _assistant(folder: Path, may_be_empty: bool = False) -> "Assistant":
     from bot.content.settings import load_settings
     from bot.runtime.assistant import Assistant, make_generator
     from training.build import current_build
 
     settings = load_settings(folder)
-    return Assistant(folder, settings, current_build(folder, settings), make_generator(folder, settings))
+    return Assistant(folder, settings, current_build(folder, settings, may_be_empty), make_generator(folder, settings))
 
 
 @app.command()
@@ -76,7 +77,8 @@ def train(
     if generator or from_scratch:
         from training import tuning
 
-        tuning.teach(folder, settings.generator.model, content.exchanges, minutes, from_scratch)
+        signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that a checkpoint is saved
+        tuning.teach(folder, settings, content, minutes, from_scratch)
 
 
 @app.command()
@@ -107,7 +109,7 @@ def serve(
 
     settings = load_settings(folder).server
     with server.listen(host or settings.host, settings.port if port is None else port) as listener:
-        server.serve(_assistant(folder), listener)
+        server.serve(_assistant(folder, may_be_empty=True), listener)
 
 
 @app.command()
@@ -140,12 +142,13 @@ def check(
 
 @app.command("import")
 def import_project(
-    project: Annotated[Path, typer.Argument(metavar="PATH", help="A Rasa 3 project.")], folder: Folder = Path()
+    project: Annotated[Path, typer.Argument(metavar="PATH", help="A Rasa 2 or 3 project.")], folder: Folder = Path()
 ) -> None:
-    """Convert a Rasa project into a bot folder."""
+    """Convert a Rasa project into a bot folder, and build it."""
     from training.rasa.convert import convert
 
     print(convert(project, folder))
+    train(folder)
 
 
 @app.command()

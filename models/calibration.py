@@ -5,6 +5,8 @@ import functools
 import numpy as np
 
 from models import weights
+from models.encoder import STOCK_ENCODER
+from models.errors import ChinwagError
 from models.weights import Array
 
 
@@ -26,5 +28,9 @@ class Calibrator:
 
 @functools.cache
 def stock_calibrator(name: str) -> Calibrator:
-    arrays, _ = weights.load(weights.stock("calibration"), "calibration", f"{name}.")
+    arrays, details = weights.load(weights.stock("calibration"), "calibration", f"{name}.")
+    if details["encoder"] != STOCK_ENCODER:
+        raise ChinwagError(
+            f"The calibration was fitted for {details['encoder']}, not {STOCK_ENCODER}. Install chinwag again."
+        )
     return Calibrator(**{key.removeprefix(f"{name}."): array for key, array in arrays.items()})

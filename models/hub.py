@@ -1,11 +1,45 @@
 """Finds a pretrained model's files, in a folder or on the Hugging Face hub."""
 
 import hashlib
+import json
 import os
 from pathlib import Path
 
 from models import cache
 from models.errors import ChinwagError
+
+# The stock heads, readers and adapter were trained on exactly these weights.
+CHECKSUMS = {
+    "sentence-transformers/all-MiniLM-L6-v2": "53aa51172d142c89d9012cce15ae4d6cc0ca6895895114379cacb4fab128d9db",
+    "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2": "eaa086f0ffee582aeb45b36e34cdd1fe2d6de2bef61f8a559a1bbc9bd955917b",
+    "cross-encoder/ms-marco-MiniLM-L6-v2": "821d1aa69520101d6e0737f78a042ae25b19e5cb9160701909d10434f4aeb0ae",
+    "cross-encoder/mmarco-mMiniLMv2-L12-H384-v1": "5daeca2481a76b5976a2bdc32f0a78532b6716da4f8cd3ff59460ef8d2f359b4",
+    "google/flan-t5-base": "1dfb70afdcedceb9f9fae2f9b68e004ad934361fb35b9b2bd50b45ea90790fc8",
+}
+
+
+def checkpoint_files(model: str) -> list[Path]:
+    """One file, or the shards of a large model."""
+    try:
+        return [model_file(model, "model.safetensors")]
+    except ChinwagError as error:
+        try:
+            index = json.loads(model_file(model, "model.safetensors.index.json").read_bytes())
+        except ChinwagError:
+            raise error from None
+    return [model_file(model, name) for name in sorted(set(index["weight_map"].values()))]
+
+
+def checked_files(model: str) -> list[Path]:
+    files = checkpoint_files(model)
+    if model in CHECKSUMS:
+        with files[0].open("rb") as file:
+            if hashlib.file_digest(file, "sha256").hexdigest() != CHECKSUMS[model]:
+                raise ChinwagError(
+                    f"{files[0]} is not the version of {model} that chinwag's own weights were trained on. "
+                    "Delete it to download it again. If the hub's copy has changed, upgrade chinwag."
+                )
+    return files
 
 
 def model_file(model: str, name: str) -> Path:

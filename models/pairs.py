@@ -1,4 +1,4 @@
-"""Cross-encoders, which read two texts together: the judge and the reader of dialogue acts."""
+"""Cross-encoders, which read two texts together: the judge, and the readers of dialogue acts and slot values."""
 
 import functools
 from collections.abc import Sequence
@@ -34,8 +34,8 @@ class PairModel:
         inputs = {"ids": stacked([pieces.ids]), "segments": stacked([pieces.type_ids])}
         return Reading(self._session.run(None, inputs)[0][0], pieces)
 
-    def read_each(self, first: str, seconds: Sequence[str]) -> list[Reading]:
-        return list(_WORKERS.map(functools.partial(self.read, first), seconds))
+    def read_each(self, pairs: Sequence[tuple[str, str]]) -> list[Reading]:
+        return list(_WORKERS.map(lambda pair: self.read(*pair), pairs))
 
 
 pair_model = functools.cache(PairModel)

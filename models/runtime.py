@@ -18,7 +18,7 @@ from filelock import FileLock
 from models import int8
 from models.cache import cache_folder
 from models.errors import ChinwagError
-from models.hub import model_file
+from models.hub import checkpoint_files, model_file
 
 os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
 import onnxruntime
@@ -39,8 +39,8 @@ def converted(kind: str, model: str | None, files: Sequence[Path] = (), kernel: 
     key = hashlib.sha256(f"{GRAPH_FORMAT} {kernel}".encode())
     if model:
         model_file(model, "config.json")
-        checkpoint = model_file(model, "model.safetensors").resolve()
-        key.update(f"{checkpoint} {checkpoint.stat().st_size} {checkpoint.stat().st_mtime_ns}".encode())
+        for checkpoint in map(Path.resolve, checkpoint_files(model)):
+            key.update(f"{checkpoint} {checkpoint.stat().st_size} {checkpoint.stat().st_mtime_ns}".encode())
     for file in files:
         key.update(file.read_bytes())
     folder = cache_folder() / f"{kind}-{key.hexdigest()[:20]}"
@@ -69,9 +69,9 @@ def module_process(module: str, *arguments: str) -> dict[str, Any]:
     return {"args": [sys.executable, "-P", "-m", module, *arguments], "env": environment}
 
 
-def run_module(module: str, argument: str) -> str | None:
+def run_module(module: str, *arguments: str) -> str | None:
     """Returns its error output if it fails."""
-    result = subprocess.run(**module_process(module, argument), capture_output=True, text=True, check=False)
+    result = subprocess.run(**module_process(module, *arguments), capture_output=True, text=True, check=False)
     return (result.stderr.strip() or "it was killed, probably for lack of memory") if result.returncode else None
 
 

@@ -27,7 +27,11 @@ def save(path: Path, kind: str, arrays: Mapping[str, Array], **details: Any) -> 
     path.parent.mkdir(parents=True, exist_ok=True)
     partial = path.with_suffix(".partial")
     header = json.dumps({"kind": kind, "format": FORMAT, **details})
-    save_file({k: np.ascontiguousarray(v) for k, v in arrays.items()}, partial, {"chinwag": header})
+    try:
+        save_file({k: np.ascontiguousarray(v) for k, v in arrays.items()}, partial, {"chinwag": header})
+    except SafetensorError as error:  # its word for a full disk
+        partial.unlink(missing_ok=True)
+        raise OSError(str(error)) from error
     partial.chmod(0o644)
     partial.replace(path)
 

@@ -13,7 +13,7 @@ from models.encoder import MAX_PIECES, Encoded, sentence_encoder
 from nlu.language import LanguageIdentifier
 from nlu.names import NameTagger
 from nlu.senses import SenseTagger
-from nlu.sentiment import SentimentClassifier
+from nlu.sentiment import SentimentClassifier, foreign_sentiment
 from nlu.syntax import MAX_WORDS, EnglishParser
 from nlu.tokens import Span, sentences, tokenize
 from nlu.trees import Tree
@@ -21,6 +21,7 @@ from nlu.types import Entity, Intent, Language, Sense, Sentiment
 from nlu.values import find_values
 
 T = TypeVar("T")
+_CLEARLY = 0.9  # the language identifier's confidence
 PARTS = ("language", "intent", "entities", "sentiment", "senses", "parse")
 
 
@@ -60,7 +61,7 @@ STOCK_MODELS = (language_identifier, name_tagger, sentiment_classifier, sense_ta
 def is_english(text: str) -> bool:
     """Unless it is clearly something else."""
     found = language_identifier()(text)
-    return found.code in ("en", "und") or found.confidence <= 0.9
+    return found.code in ("en", "und") or found.confidence <= _CLEARLY
 
 
 @dataclass(frozen=True)
@@ -112,6 +113,8 @@ class Analysis:
 
     @lazy
     def sentiment(self) -> Sentiment:
+        if self.language.code not in ("en", "und") and self.language.confidence > _CLEARLY:
+            return foreign_sentiment(self.text, self.language.code)
         return sentiment_classifier()(self.encoded)
 
     @lazy

@@ -117,3 +117,21 @@ def run_command(*arguments, text="", **environment):
     )
     assert "Traceback" not in result.stderr
     return result
+
+
+def logs(*conversations):
+    """JSON Lines, from lists in which the user and the agent take turns."""
+    roles = ("user", "assistant")
+    lines = (
+        {"messages": [{"role": roles[at % 2], "content": text} for at, text in enumerate(own)]} for own in conversations
+    )
+    return "\n".join(map(json.dumps, lines))
+
+
+def say(page, text):
+    page.get_by_label("Your message").fill(text)
+    page.get_by_label("Your message").press("Enter")
+
+
+def last_reply(page):
+    return page.locator(".bot .bubble").last

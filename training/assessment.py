@@ -1,6 +1,7 @@
 """`chinwag test`: conversation tests, cross-validation, and faults in the examples."""
 
 import asyncio
+import dataclasses
 import random
 from collections import Counter, defaultdict
 from collections.abc import Iterator
@@ -13,7 +14,6 @@ from tqdm import tqdm
 
 from bot.content.material import topic_name, written_examples
 from bot.dialogue.plans import Outcome
-from bot.retrieval.knowledge import Knowledge
 from bot.runtime.assistant import Assistant
 from bot.runtime.conversation import Conversation
 from models.errors import ChinwagError
@@ -21,7 +21,7 @@ from models.naive_bayes import TextClassifier
 from models.text import read_text
 from nlu.intents import TopicMatcher
 from nlu.tokens import plain, words
-from training.build import previous_build_path
+from training.build import previous_content
 from training.text_cache import TextCache
 from training.transcripts import first_failure, read_transcripts
 
@@ -66,7 +66,8 @@ class Assessment:
         return Counter(tuple(sorted((t.topic, t.found))) for t in self.trials if t.found != t.topic).most_common(15)
 
 
-def assess(assistant: Assistant, run_actions: bool) -> Assessment:
+def conversation_tests(assistant: Assistant, run_actions: bool) -> list[tuple[str, str | None]]:
+    """Each one's title, and its failure if it has one."""
     root = assistant.folder / assistant.settings.content.dir
     paths = [path for path in sorted((root / "tests").rglob("[!.]*")) if path.is_file()]
     transcripts = [found for path in paths for found in read_transcripts(read_text(path), str(path))]
@@ -77,6 +78,11 @@ def assess(assistant: Assistant, run_actions: bool) -> Assessment:
         conversation = Conversation(assistant)
         conversation.pretended = None if run_actions else Outcome()
         failures.append(asyncio.run(first_failure(transcript, conversation)))
+    return [(transcript.title, failure) for transcript, failure in zip(transcripts, failures, strict=True)]
+
+
+def assess(assistant: Assistant, run_actions: bool) -> Assessment:
+    failures = [failure for _, failure in conversation_tests(assistant, run_actions)]
     examples = [(text, topic_name(topic)) for topic in assistant.knowledge.topics for text in written_examples(topic)]
     owners = defaultdict(list)
     for text, name in examples:
@@ -95,7 +101,7 @@ def assess(assistant: Assistant, run_actions: bool) -> Assessment:
     distinct = list({(plain(text), name): (text, name) for text, name in examples}.values())
     trials = list(_cross_validate(distinct, TextCache(assistant.folder, assistant.knowledge.content.encoder)))
     return Assessment(
-        len(transcripts), list(filter(None, failures)), trials, duplicates, conflicts, list(_changes(assistant))
+        len(failures), list(filter(None, failures)), trials, duplicates, conflicts, list(_changes(assistant))
     )
 
 
@@ -122,7 +128,7 @@ def _cross_validate(examples: list[tuple[str, str]], cache: TextCache) -> Iterat
 
 def _changes(assistant: Assistant) -> Iterator[str]:
     try:
-        before = Knowledge.load(previous_build_path(assistant.folder))
+        before = dataclasses.replace(assistant.knowledge, content=previous_content(assistant.folder))
     except ChinwagError:
         return
     now = assistant.knowledge
@@ -134,5 +140,3 @@ def _changes(assistant: Assistant) -> Iterator[str]:
             yield f"Changed: {name} ({', '.join(keys)})"
     old_passages, new_passages = ({(p.file, p.text) for p in build.content.passages} for build in (before, now))
     yield from (f"Changed: {file}" for file in sorted({file for file, _ in old_passages ^ new_passages}))
-    if more := len(now.content.exchanges) - len(before.content.exchanges):
-        yield f"Dialogues: {more:+} exchanges"

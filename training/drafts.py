@@ -9,6 +9,7 @@ from bot.tools.translation import Translator
 from models.errors import ChinwagError
 from training.languages import authored_texts, settle
 from training.readers.folder import FolderReader
+from training.readers.tables import as_cell
 from training.readers.translations import COLUMNS
 
 
@@ -21,7 +22,7 @@ def _untranslated(content: Content, language: str) -> list[str]:
 
 
 async def draft(root: Path, translator: Translator, language: str) -> str:
-    content = FolderReader(root, lambda _: []).read()
+    content = FolderReader(root, lambda *_: []).read()
     settle(content, [])
     path, final = (root / part / f"{language}.csv" for part in ("drafts", "translations"))
     if not (texts := _untranslated(content, language)) or language == content.written_in:
@@ -34,9 +35,7 @@ async def draft(root: Path, translator: Translator, language: str) -> str:
         writer = csv.writer(file)
         writer.writerow([*COLUMNS, "note"])
         for original, (text, kept) in zip(texts, drafted, strict=True):
-            cells = [
-                "'" * cell.startswith(("=", "+", "-", "@")) + cell for cell in (original, text)
-            ]  # a formula stays text
+            cells = [as_cell(original), as_cell(text)]
             writer.writerow([*cells, "Left in the original: " + " ".join(kept) if kept else "Machine-translated"])
     return (
         f"Drafted {len(texts)} texts in {path}; {sum(bool(own.kept) for own in drafted)} are partly in the original.\n"

@@ -21,13 +21,13 @@ def _entry_text(entry: FaqEntry) -> str:
     return f"{entry.questions[0]} {entry.answer}"
 
 
-def settle(content: Content, listed: list[str]) -> list[str]:
+def settle(content: Content, listed: list[str], exchanges: Sequence[str] = ()) -> list[str]:
     """Sets the content's languages. Returns notes for its author."""
     texts = [
         *map(_entry_text, content.faq),
         *(passage.text for passage in content.passages),
         *(" ".join([*skill.examples[:10], skill.reply]) for skill in content.skills),
-        *(f"{exchange.message} {exchange.reply}" for exchange in content.exchanges),
+        *exchanges,
     ]
     # An odd step, as translations often take turns with their originals.
     found = (language_identifier()(text, listed) for text in texts[:: len(texts) // 60 | 1])
@@ -59,6 +59,8 @@ def authored_texts(content: Content) -> Iterator[str]:
         yield from filter(None, (skill.label, *skill.examples[:3], skill.confirm, skill.reply, *skill.buttons))
         for name, slot in skill.slots.items():
             yield from filter(None, (slot_label(name), slot.ask, slot.why, *slot.choices, *slot.buttons))
+        for step in skill.steps.values():
+            yield from filter(None, (step.say, step.ask, step.confirm, *step.answers, *step.buttons))
 
 
 def join_translations(content: Content, encode: Callable[[Sequence[str]], Array]) -> None:

@@ -12,7 +12,7 @@ from torch.nn import functional as F
 
 from models import weights
 from models.encoder import MAX_PIECES, PieceTokenizer
-from models.networks.bert import SHARED_LAYERS, Bert, PairReader
+from models.networks.bert import SHARED_LAYERS, Bert, PairReader, load_pair_reader
 from training import loop
 
 UNKNOWN = -1.0  # a label that teaches nothing
@@ -22,7 +22,7 @@ class Pair(NamedTuple):
     first: str
     second: str
     labels: tuple[float, ...]  # for the first piece's outputs
-    evidence: tuple[tuple[int, int], ...] = ()  # ranges of `second`, which the last output is to mark
+    marks: tuple[tuple[tuple[int, int], ...], ...] = ()  # for each of the last outputs, the ranges of `second` to mark
 
 
 def fit_reader(
@@ -34,31 +34,40 @@ def fit_reader(
     epochs: int,
     tuned_layers: int,
     batch_pieces: int,
+    start: Path | None = None,
 ) -> PairReader:
     torch.manual_seed(0)
-    reader = PairReader(base, len(outputs)).to(loop.DEVICE).requires_grad_(False)
+    reader = PairReader(base, len(outputs))
+    nn.init.constant_(reader.output.bias, -2.0)  # most labels are 0
+    if start:  # whose outputs are the first of these
+        for own, earlier in zip(
+            reader.state_dict().values(), load_pair_reader(base, start).state_dict().values(), strict=True
+        ):
+            own[: len(earlier)] = earlier
+    reader.to(loop.DEVICE).requires_grad_(False)
     for part in (reader.bert.layers[-tuned_layers:], reader.output):
         part.requires_grad_(True)
     encodings = PieceTokenizer(base, MAX_PIECES).each([(pair.first, pair.second) for pair in pairs])
     ids, segments = [own.ids for own in encodings], [own.type_ids for own in encodings]
     labels = torch.tensor([pair.labels for pair in pairs], dtype=torch.float, device=loop.DEVICE)
-    nn.init.constant_(reader.output.bias, -2.0)  # most labels are 0
 
-    def marks(at: int) -> list[int]:
+    def marks(at: int, ranges: Sequence[tuple[int, int]]) -> list[int]:
         placed = zip(encodings[at].offsets, encodings[at].sequence_ids, strict=True)
         return [
-            any(start < last and first < end for start, end in pairs[at].evidence) if text == 1 else -1
+            any(begin < last and first < end for begin, end in ranges) if text == 1 else -1
             for (first, last), text in placed
         ]
 
-    marked = {at: marks(at) for at, pair in enumerate(pairs) if pair.evidence}
+    marked = {at: [marks(at, ranges) for ranges in pair.marks] for at, pair in enumerate(pairs) if pair.marks}
 
     def loss(rows: list[int]) -> Tensor:
         logits = reader(loop.padded([ids[at] for at in rows]), loop.padded([segments[at] for at in rows])).float()
         total = _masked_loss(logits[:, 0, : labels.shape[1]], labels[rows]).sum() / len(rows)
-        if shown := [place for place, at in enumerate(rows) if at in marked]:
-            wanted = loop.padded([marked[rows[place]] for place in shown], -1).float()
-            total = total + 0.5 * _masked_loss(logits[shown, : wanted.shape[1], -1], wanted).mean()
+        shown = [place for place, at in enumerate(rows) if at in marked]
+        by_output = list(zip(*(marked[rows[place]] for place in shown), strict=True))
+        for output, own in enumerate(by_output, -len(by_output)):
+            wanted = loop.padded(own, -1).float()
+            total = total + 0.5 * _masked_loss(logits[shown, : wanted.shape[1], output], wanted).mean()
         return total
 
     rows = range(len(pairs))

@@ -1,6 +1,5 @@
 """Training the generator on pairs of prompt and reply."""
 
-import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -68,13 +67,6 @@ def loss(network: Seq2Seq, batch: Sequence[Encoded]) -> Tensor:
 def fit(network: Seq2Seq, examples: Sequence[Encoded], epochs: int, schedule: loop.Schedule) -> None:
     batches = [batch for epoch in range(epochs) for batch in _batches(examples, epoch)]
     loop.fit(network, batches, lambda batch: loss(network, batch), schedule, "Tuning the generator")
-
-
-@torch.no_grad()
-def perplexity(network: Seq2Seq, examples: Sequence[Encoded]) -> float:
-    with loop.mixed_precision():
-        total = sum(_token_losses(network, batch).sum().item() for batch in _batches(examples))
-    return math.exp(total / sum(len(example.reply) for example in examples))
 
 
 def replies(network: Seq2Seq, vocabulary: Vocabulary, prompts: Sequence[str], limit: int = 40) -> list[str]:

@@ -2,20 +2,21 @@
 
 import hashlib
 import json
-import random
 import shutil
 import tempfile
-from collections.abc import Sequence
+import time
 from dataclasses import asdict
 from pathlib import Path
+from statistics import mean
 
 import sentencepiece
 import torch
 from safetensors.torch import save_file
 
 from bot.answers.generators import STOCK_ADAPTER, model_and_adapters, tuned
-from bot.content.material import Exchange
+from bot.content.material import Content, Exchange
 from bot.content.prompts import chat_prompt
+from bot.content.settings import Settings
 from models.encoder import sentence_encoder
 from models.errors import ChinwagError
 from models.hub import model_file
@@ -24,10 +25,11 @@ from models.networks.seq2seq import FORMAT, Config, Seq2Seq, load_pretrained
 from models.vocabulary import Vocabulary
 from nlu.analysis import sentiment_classifier
 from training import loop, seq2seq
-from training.recipes import written_answers
+from training.dialogues.replay import Dialogues, Replay, with_dialogues
 from training.seq2seq import Example
 
 FEWEST_EXCHANGES = 10
+_WORTHWHILE = 0.01  # a gain in mean cosine
 
 
 def example_of(exchange: Exchange) -> Example:
@@ -35,17 +37,18 @@ def example_of(exchange: Exchange) -> Example:
     return Example(chat_prompt(exchange.message, exchange.history, mood=mood), exchange.reply)
 
 
-def _split(exchanges: Sequence[Exchange]) -> tuple[list[Example], list[Example]]:
-    """Training and held-out examples. A prompt's hash decides, so what one run held out the next does too."""
-    examples = sorted(
-        {example_of(exchange) for exchange in exchanges}, key=lambda e: hashlib.sha256(e.prompt.encode()).digest()
-    )
-    if len(examples) < FEWEST_EXCHANGES:
+def _split(content: Content) -> tuple[Content, Dialogues]:
+    """Whole dialogues are held out. A hash decides, so what one run held out the next does too."""
+    if (count := len({own[1:] for own in content.exchanges if own.reply})) < FEWEST_EXCHANGES:
         raise ChinwagError(
-            f"Tuning needs at least {FEWEST_EXCHANGES} different exchanges in dialogues/; there are {len(examples)}."
+            f"Tuning needs at least {FEWEST_EXCHANGES} different exchanges in dialogues/ whose replies may be said; there are {count}."
         )
-    held = max(2, sum(hashlib.sha256(e.prompt.encode()).digest()[0] < 26 for e in examples))
-    return examples[held:], examples[: min(held, 200)]
+    usable = [dialogue for dialogue in content.dialogues if any(turn.reply for turn in dialogue)]
+    if len(usable) == 1:
+        usable = [[turn] for turn in usable[0] if turn.reply]
+    usable.sort(key=lambda dialogue: hashlib.sha256(repr([turn.message for turn in dialogue]).encode()).digest())
+    held = max(len(usable) // 10, min(5, len(usable) // 3), 1)
+    return with_dialogues(content, usable[held:]), usable[:held]
 
 
 def load_generator(model: str, own: Path | None) -> tuple[Seq2Seq, Vocabulary]:
@@ -54,17 +57,6 @@ def load_generator(model: str, own: Path | None) -> tuple[Seq2Seq, Vocabulary]:
     for adapter in adapters:
         lora.merge(network, adapter, model)
     return network.requires_grad_(False), Vocabulary(model_file(model, "spiece.model"))
-
-
-def _assess(label: str, network: Seq2Seq, vocabulary: Vocabulary, held_out: list[Example]) -> float:
-    """Prints perplexity and samples. Returns the perplexity for each word, which compares across vocabularies."""
-    encoded = seq2seq.encode(held_out, vocabulary)
-    perplexity = seq2seq.perplexity(network, encoded)
-    print(f"{label}: perplexity {perplexity:.2f} on {len(encoded)} held-out replies")
-    prompts = [example.prompt for example in held_out[:3]]
-    for prompt, reply in zip(prompts, seq2seq.replies(network, vocabulary, prompts), strict=True):
-        print(f"  User: {prompt.rpartition('User: ')[2].removesuffix(' Assistant:')}\n   Bot: {reply}", flush=True)
-    return float(perplexity ** (sum(len(e.reply) for e in encoded) / sum(len(e.reply.split()) + 1 for e in held_out)))
 
 
 def _fresh(train: list[Example], folder: Path) -> tuple[Seq2Seq, Vocabulary]:
@@ -80,38 +72,36 @@ def _fresh(train: list[Example], folder: Path) -> tuple[Seq2Seq, Vocabulary]:
     return Seq2Seq(config), vocabulary
 
 
-def teach(folder: Path, model: str, exchanges: Sequence[Exchange], minutes: float, from_scratch: bool) -> None:
-    train, held_out = _split(exchanges)
-    previous, adapters = tuned(folder), folder / "adapters"
+def teach(folder: Path, settings: Settings, content: Content, minutes: float, from_scratch: bool) -> None:
+    deadline, for_a_replay = time.monotonic() + 60 * minutes, 60 * minutes / 8
+    learned, held_out = _split(content)
+    train = sorted({example_of(exchange) for exchange in learned.exchanges if exchange.reply})
+    model, previous, adapters = settings.generator.model, tuned(folder), folder / "adapters"
     adapters.mkdir(exist_ok=True)
     run = hashlib.sha256(repr((train, model, from_scratch)).encode()).hexdigest()[:12]
-    checkpoint = folder / ".chinwag" / f"tuning-{run}.pt"
+    replay = Replay(folder, settings, learned, held_out)
+
+    def replayed(label: str, network: Seq2Seq, vocabulary: Vocabulary, is_taught: bool) -> list[float]:
+        print(f"{label}:", flush=True)
+        return replay.likenesses(seq2seq.prepare(network), vocabulary, is_taught, for_a_replay)
+
     # Asking for a model from scratch is choosing to do without the pretrained one, so they do not compete.
-    to_beat = None
-    if previous and previous.is_dir() == from_scratch:
-        network, vocabulary = load_generator(model, previous)
-        to_beat = _assess(f"Before ({previous.name})", seq2seq.prepare(network), vocabulary, held_out)
+    before = []
+    if not from_scratch or (previous and previous.is_dir()):
+        before = replayed("Before", *load_generator(model, previous), is_taught=previous is not None)
     torch.manual_seed(0)
     with tempfile.TemporaryDirectory(dir=adapters, prefix=".") as scratch:
         network, vocabulary = _fresh(train, Path(scratch)) if from_scratch else load_generator(model, None)
         if not from_scratch:
             lora.attach(network, rank=8, encoder_layers=0)
-            train += written_answers.examples(
-                random.Random(0), len(train) // 8
-            )  # so that it goes on answering from passages
-        seq2seq.prepare(network)
-        to_beat = to_beat or _assess("Before", network, vocabulary, held_out)
-        schedule = loop.Schedule(2e-3 if from_scratch else 7e-4, minutes, checkpoint)
+        left = max(deadline - time.monotonic() - for_a_replay, 1) / 60
+        schedule = loop.Schedule(2e-3 if from_scratch else 7e-4, left, folder / ".chinwag" / f"tuning-{run}.pt")
+        epochs = 12 if from_scratch else max(2, min(12, 600 // len(train)))
         try:
-            seq2seq.fit(
-                network,
-                seq2seq.encode(train, vocabulary),
-                12 if from_scratch else max(2, min(12, 600 // len(train))),
-                schedule,
-            )
+            seq2seq.fit(seq2seq.prepare(network), seq2seq.encode(train, vocabulary), epochs, schedule)
         except KeyboardInterrupt:
             raise ChinwagError("Interrupted. Run the same command to carry on from here.") from None
-        if not _assess("After", network, vocabulary, held_out) < to_beat:
+        if not _is_better(before, replayed("After", network, vocabulary, True)):
             print("That is no better, so the bot keeps the generator that it had.")
             return
         target = adapters / f"{int(previous.stem) + 1 if previous else 1:04}"
@@ -123,3 +113,11 @@ def teach(folder: Path, model: str, exchanges: Sequence[Exchange], minutes: floa
         else:
             lora.save(network, target := target.with_suffix(".safetensors"), model, stock_adapter=STOCK_ADAPTER)
     print(f"Saved {target}. Move it away to go back to the one before.")
+
+
+def _is_better(before: list[float], after: list[float]) -> bool:
+    if not (count := min(len(before), len(after))):
+        return True
+    old, new = mean(before[:count]), mean(after[:count])
+    print(f"Likeness to the agents' replies on {count} held-out turns: {old:.2f} before, {new:.2f} after")
+    return new > old + _WORTHWHILE

@@ -8,10 +8,10 @@ from fastapi import APIRouter, Request, Response, WebSocket
 from fastapi.responses import JSONResponse
 from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
 
+from bot import workload
 from bot.content.material import topic_label
 from bot.content.wording import Wording
 from bot.dialogue.events import Refusal
-from bot.pipeline import QUICK
 from bot.runtime.service import conversation_id
 from bot.runtime.store import records
 from models.ngram import split
@@ -65,11 +65,8 @@ async def analyze(request: Request) -> JSONResponse:
     service, asked = service_of(request), await body(request, protocol.AnalyzeRequest)
     spend(request, "messages")
     service.check_length(asked.text)
-    # A long text's parse would hold up the turns that share the quick threads.
-    pool = QUICK if len(asked.text) < 300 else None
-    return JSONResponse(
-        await asyncio.get_running_loop().run_in_executor(pool, service.assistant.analyze, asked.text, asked.parts)
-    )
+    lane = workload.lane_for(asked.text, needs_a_network=False)
+    return JSONResponse(await lane(service.assistant.analyze, asked.text, asked.parts))
 
 
 @router.post("/v1/suggest")
@@ -82,13 +79,16 @@ async def suggest(request: Request) -> dict[str, list[str]]:
 
 
 @router.get("/v1/bot")
-async def describe_bot(request: Request) -> dict[str, Any]:
+async def describe_bot(request: Request, languages: str = "") -> dict[str, Any]:
+    """`languages` are the visitor's, as in es-MX,en."""
     assistant = service_of(request).assistant
-    language, settings = assistant.languages[0], assistant.settings
+    preferred, settings = [tag.partition("-")[0].lower() for tag in languages.split(",")], assistant.settings
+    language = next((code for code in preferred if code in assistant.languages), assistant.languages[0])
     say = Wording(language, assistant.knowledge.content)
     return {
         "name": settings.bot.name,
         "language": language,
+        "leave": say("leave"),
         "greeting": say("greet"),
         "buttons": [say.authored(topic_label(topic)) for topic in assistant.knowledge.starters],
         "message_characters": settings.limits.message_characters,
@@ -109,7 +109,7 @@ async def alive() -> dict[str, str]:
 @router.get("/readyz")
 async def ready(request: Request) -> JSONResponse:
     service = service_of(request)
-    await service.stored("", lambda sql, _: sql("SELECT 1"))
+    await service.stored("", lambda sql, _: records.probe(sql))
     status = "draining" if service.draining else request.app.state.models
     return JSONResponse({"status": status}, 200 if status == "ready" else 503)
 

@@ -9,7 +9,6 @@ from contextlib import asynccontextmanager
 from pathlib import Path
 
 from fastapi import FastAPI, Request
-from fastapi.middleware.cors import CORSMiddleware
 from fastapi.responses import FileResponse, JSONResponse
 from fastapi.staticfiles import StaticFiles
 from starlette.requests import ClientDisconnect
@@ -22,6 +21,8 @@ from web import api, learning, operator, rasa, speech, studio, texts
 from web.guard import Guard, refusal_response
 from web.limits import Limits
 from web.reloading import Reloader
+from web.studio.files import Crawl
+from web.studio.inbox import Inbox
 
 STATIC = Path(__file__).parent / "static"
 log = logging.getLogger("chinwag")
@@ -43,15 +44,18 @@ def create_app(service: Service, host: str) -> FastAPI:
     @asynccontextmanager
     async def lifespan(app: FastAPI) -> AsyncIterator[None]:
         threading.Thread(target=load_models, args=[app], name="loading", daemon=True).start()
-        watching = asyncio.create_task(app.state.reloader.watch())
+        chores = [asyncio.create_task(own) for own in (app.state.reloader.watch(), app.state.inbox.keep_warm())]
         yield
-        watching.cancel()
+        for chore in chores:
+            chore.cancel()
         await app.state.learning.stop()
 
     app = FastAPI(lifespan=lifespan, docs_url=None, redoc_url=None, openapi_url=None)
     app.state.service, app.state.limits, app.state.models = service, Limits(service), "loading"
     app.state.reloader, app.state.admin_token = Reloader(service), secrets.token_urlsafe(18)
-    app.state.learning, app.state.ears = learning.Job(), speech.Ears()
+    app.state.learning, app.state.recordings = learning.Job(), speech.RecordingQueue()
+    app.state.inbox, app.state.crawl = Inbox(service), Crawl()
+    service.on_deletion.append(app.state.learning.stop)
     for module in (api, learning, operator, rasa, speech, studio, texts):
         app.include_router(module.router)
     app.mount("/static", StaticFiles(directory=STATIC))
@@ -75,13 +79,5 @@ def create_app(service: Service, host: str) -> FastAPI:
             error if isinstance(error, Refusal) else Refusal("bad_request", "The request broke off.")
         )
 
-    settings = service.assistant.settings.server.model_copy(update={"host": host})
-    if origins := [origin.rstrip("/").lower() for origin in settings.origins]:
-        app.add_middleware(
-            CORSMiddleware,
-            allow_origins=origins,
-            allow_methods=["GET", "POST", "DELETE"],
-            allow_headers=["authorization", "content-type"],
-        )
-    app.add_middleware(Guard, settings=settings)
+    app.add_middleware(Guard, settings=lambda: service.assistant.settings.server, address=host)
     return app

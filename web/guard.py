@@ -1,9 +1,11 @@
 """Checks Host and Origin on every request and websocket, and sets the security headers."""
 
 import ipaddress
+from collections.abc import Callable
 from urllib.parse import urlsplit
 
 from starlette.datastructures import Headers
+from starlette.middleware.cors import CORSMiddleware
 from starlette.responses import JSONResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
@@ -37,9 +39,13 @@ def is_loopback(host: str) -> bool:
 
 
 class Guard:
-    def __init__(self, app: ASGIApp, settings: ServerSettings) -> None:
-        self._app, self._settings = app, settings
-        self._origins = {origin.rstrip("/").lower() for origin in settings.origins}
+    def __init__(self, app: ASGIApp, settings: Callable[[], ServerSettings], address: str) -> None:
+        """`settings` gives them as they are now, and `address` is the one that the server listens on."""
+        self._routes, self._current, self._is_on_loopback = app, settings, is_loopback(address)
+        self._adopt(settings())
+
+    def _adopt(self, settings: ServerSettings) -> None:
+        self._settings, self._origins = settings, {origin.rstrip("/").lower() for origin in settings.origins}
         ancestors = " ".join(["'self'", *sorted(self._origins)])
         self._headers = [
             (b"content-security-policy", f"{_POLICY}; frame-ancestors {ancestors}".encode()),
@@ -47,8 +53,15 @@ class Guard:
             (b"referrer-policy", b"no-referrer"),
             (b"cache-control", b"no-cache"),
         ]
+        shared = CORSMiddleware(
+            self._routes, sorted(self._origins), ["GET", "POST", "DELETE"], ["authorization", "content-type"]
+        )
+        self._app = shared if self._origins else self._routes
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        if (settings := self._current()) is not self._settings:
+            self._adopt(settings)
+
         async def with_headers(message: Message) -> None:
             if message["type"] == "http.response.start":
                 message["headers"] = [*message.get("headers", ()), *self._headers]
@@ -58,7 +71,9 @@ class Guard:
         if not refusal:
             await self._app(scope, receive, with_headers if scope["type"] == "http" else send)
         elif scope["type"] == "http":
-            await refusal_response(refusal)(scope, receive, with_headers)
+            response = refusal_response(refusal)
+            response.headers["access-control-allow-origin"] = "*"  # so that the widget can show why
+            await response(scope, receive, with_headers)
         else:
             await send({"type": "websocket.close", "code": 1008, "reason": error_of(refusal).code})
 
@@ -69,10 +84,11 @@ class Guard:
         except ValueError:
             name = ""
         # On loopback, a strange Host is another site's page whose name was pointed at this machine.
-        if (self._settings.hosts or is_loopback(self._settings.host)) and not (
-            is_loopback(name) or name in self._settings.hosts
-        ):
+        if (self._settings.hosts or self._is_on_loopback) and not (is_loopback(name) or name in self._settings.hosts):
             return Refusal("forbidden", "This host name is not served. Add it to [server] hosts.")
         if origin and origin.partition("://")[2] != host and not self._origins & {origin, "*"}:
-            return Refusal("forbidden", "Pages from this origin may not use the bot. Add it to [server] origins.")
+            return Refusal(
+                "forbidden",
+                f'Pages from this origin may not use the bot. Add "{origin[:200]}" to [server] origins in its config.toml.',
+            )
         return None

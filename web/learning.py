@@ -85,7 +85,7 @@ def job_of(request: Request) -> Job:
 @router.post("", status_code=202)
 async def start(request: Request) -> Status:
     service = service_of(request)
-    messages = await service.stored("", lambda sql, _: review.user_messages(sql, MOST_MESSAGES))
+    messages = await service.read(review.user_messages, MOST_MESSAGES)
     job_of(request).start(messages, service.assistant.knowledge.content)
     return job_of(request).status
 

@@ -1,15 +1,14 @@
 """Rasa's REST channel and parser, for clients that were written for it."""
 
-import asyncio
 import secrets
 from typing import Any
 
 from fastapi import APIRouter, Depends, Request
 from pydantic import BaseModel
 
+from bot import workload
 from bot.content.material import topic_name
 from bot.content.passages import Passage
-from bot.pipeline import QUICK
 from bot.runtime.assistant import Assistant
 from bot.runtime.service import conversation_id
 from bot.runtime.store import turns
@@ -20,6 +19,7 @@ from web.requests import body, require_api_key, service_of
 class RestMessage(BaseModel):
     sender: Id | int = "default"
     message: Text
+    metadata: dict[str, Any] | None = None
 
 
 async def _authorised(request: Request) -> None:
@@ -36,20 +36,22 @@ async def rest_channel(request: Request) -> list[dict[str, Any]]:
     service.check_length(incoming.message)
     conversation = f"rasa-{conversation_id(str(incoming.sender))}"  # no token hashes to this
     await service.stored(conversation, turns.create, str(incoming.sender))
-    reply = await service.ask(conversation, secrets.token_hex(8), incoming.message)
+    reply = await service.ask(conversation, secrets.token_hex(8), incoming.message, incoming.metadata or {})
     buttons = {"buttons": [{"title": title, "payload": title} for title in reply.buttons]} if reply.buttons else {}
-    return [{"recipient_id": incoming.sender, "text": reply.text, **buttons}] if reply.text else []
+    said = [{"text": reply.text, **buttons}] if reply.text else []
+    return [{"recipient_id": incoming.sender} | own for own in (*said, *({"custom": own} for own in reply.custom))]
 
 
 @router.post("/model/parse")
 async def parse(request: Request) -> dict[str, Any]:
     service, text = service_of(request), (await body(request, TextRequest)).text
     service.check_length(text)
-    return await asyncio.get_running_loop().run_in_executor(QUICK, _parsed, service.assistant, text)
+    return await workload.lane_for(text, False)(_parsed, service.assistant, text)
 
 
 def _parsed(assistant: Assistant, text: str) -> dict[str, Any]:
     message = assistant.analysis(text)
+    rasa = assistant.pipeline.rasa
     judged = assistant.topics(message)
     intent = assistant.intent(message, judged)
     fallback = {"name": "nlu_fallback", "confidence": round(1 - max((own.chance for own in judged), default=0), 3)}
@@ -66,7 +68,9 @@ def _parsed(assistant: Assistant, text: str) -> dict[str, Any]:
         "entities": [
             {"entity": e.label, "start": e.start, "end": e.end, "value": e.value, "extractor": "chinwag"}
             for e in message.entities
-        ],
+        ]
+        if not rasa
+        else [own | {"extractor": "chinwag"} for own in rasa.entities(message, best["name"])],
         "text_tokens": [token[:2] for token in message.tokens],
         "intent_ranking": [best, *({"name": name, "confidence": left * score / total} for name, score in others)],
         "response_selector": {"all_retrieval_intents": [], "default": _NO_SELECTION},

@@ -3,6 +3,8 @@
 import asyncio
 import logging
 import threading
+import time
+from collections import deque
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
@@ -15,10 +17,14 @@ from bot.runtime.assistant import Assistant, make_generator
 from bot.runtime.service import Service
 from models import runtime
 from models.errors import ChinwagError
-from training.build import is_current
+from training.build import CANNOT_WRITE, MAY_BE_EMPTY, is_current
+from training.editing import changes
+from training.editing.changes import Change
 from training.readers.folder import content_files
 
 log = logging.getLogger("chinwag")
+_RETRY_SECONDS = 5
+_UNDOABLE = 20
 
 
 class Reloader:
@@ -26,32 +32,57 @@ class Reloader:
         self._service, self._folder = service, service.assistant.folder
         self._adapter = tuned(self._folder)
         self._seen = self._signature()
+        self._retry_at: float | None = None
         self._lock = threading.RLock()
+        self._edits: deque[tuple[str, Change, Change]] = deque(maxlen=_UNDOABLE)  # what each was, did, and replaced
 
     async def watch(self, seconds: float = 0.5) -> None:
         previous = self._seen
         while True:
             await asyncio.sleep(seconds)
             current = await asyncio.to_thread(self._signature)
-            if current == previous != self._seen:  # changed, and no longer being written
+            is_due = self._retry_at is not None and time.monotonic() > self._retry_at
+            if current == previous and (current != self._seen or is_due):  # changed, and no longer being written
+                self._retry_at = None
                 try:
-                    await asyncio.to_thread(self._refresh)
+                    await asyncio.to_thread(self._refresh, is_due)
                 except Exception as error:
                     metrics.SWAPS.labels("refused").inc()
                     log.error("The change was refused, and the previous build is still serving:\n%s", error)
+                    if isinstance(error, OSError) or CANNOT_WRITE in str(error):  # no fault of the files'
+                        self._retry_at = time.monotonic() + _RETRY_SECONDS
             previous = current
 
-    def edit(self, change: Callable[[], Callable[[], None]]) -> None:
-        """Makes a change to the files and serves it. If the bot no longer builds, the change is undone."""
+    @property
+    def last_edit(self) -> str | None:
+        return self._edits[-1][0] if self._edits else None
+
+    def edit(self, description: str, plan: Callable[[], Change]) -> None:
         with self._lock:
-            undo = change()
-            try:
-                self._swap(rebuild=True)
-            except ChinwagError:
-                undo()
-                raise
-            finally:
-                self._seen = self._signature()
+            change = plan()
+            self._edits.append((description, change, self._serve(change)))
+
+    def undo(self) -> None:
+        with self._lock:
+            if not self._edits:
+                raise ChinwagError("There is nothing to undo.")
+            _, change, before = self._edits[-1]
+            if touched := [path.name for path, content in changes.present(change).items() if content != change[path]]:
+                raise ChinwagError(f"{touched[0]} has been changed since, and undoing would lose that.")
+            self._serve(before)
+            self._edits.pop()
+
+    def _serve(self, change: Change) -> Change:
+        """Returns what it replaced. If the bot no longer builds, that is put back."""
+        before = changes.present(change)
+        try:
+            changes.apply(change)
+            self._seen = self._signature()  # a file that is saved from now on is a further change
+            self._swap(rebuild=True, may_be_empty=True)
+        except (ChinwagError, OSError):
+            changes.apply(before)
+            raise
+        return before
 
     def _signature(self) -> dict[Path, tuple[int, int]]:
         settings = self._service.assistant.settings
@@ -65,16 +96,17 @@ class Reloader:
                 found[path] = path.stat().st_mtime_ns, path.stat().st_size
         return found
 
-    def _refresh(self) -> None:
+    def _refresh(self, is_retry: bool) -> None:
         with self._lock:
-            if (current := self._signature()) != self._seen:
+            if (current := self._signature()) != self._seen or is_retry:
                 self._seen = current
                 self._swap(self._service.assistant.settings.server.watch)
 
-    def _swap(self, rebuild: bool) -> None:
+    def _swap(self, rebuild: bool, may_be_empty: bool = False) -> None:
         old, settings = self._service.assistant, load_settings(self._folder)
         if rebuild and not is_current(self._folder, settings):
-            if problem := runtime.run_module("training.build", str(self._folder)):
+            options = [MAY_BE_EMPTY] if may_be_empty else []
+            if problem := runtime.run_module("training.build", str(self._folder), *options):
                 raise ChinwagError(problem)
             built = build_path(self._folder)
             self._seen = self._seen | {built: self._signature()[built]}

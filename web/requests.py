@@ -61,11 +61,31 @@ def require_api_key(request: Request, offered: str = "") -> None:
         raise Refusal("unauthorized", "Send the server's API key as `Authorization: Bearer KEY`.")
 
 
+def _is_bearer_of(request: Request, token: str) -> bool:
+    return secrets.compare_digest(bearer(request).encode(errors="replace"), token.encode())
+
+
+def is_admin(request: Request) -> bool:
+    return _is_bearer_of(
+        request, service_of(request).assistant.settings.server.admin_token or request.app.state.admin_token
+    )
+
+
+def operator_name(request: Request) -> str:
+    """Empty unless the token is an operator's own."""
+    operators = service_of(request).assistant.settings.handoff.operators
+    return next((name for name, token in operators.items() if _is_bearer_of(request, token)), "")
+
+
 async def require_admin(request: Request) -> None:
-    token = service_of(request).assistant.settings.server.admin_token or request.app.state.admin_token
-    if not secrets.compare_digest(bearer(request).encode(errors="replace"), token.encode()):
+    if not is_admin(request):
         spend(request, "messages")
         raise Refusal("unauthorized", "That is not the admin token.")
+
+
+async def require_operator(request: Request) -> None:
+    if not operator_name(request):
+        await require_staff(request)
 
 
 async def require_staff(request: Request) -> None:

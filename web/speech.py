@@ -18,7 +18,7 @@ MAX_BYTES = 6 * 1024 * 1024  # 30 seconds of uncompressed stereo
 MAX_WAITING = 8
 
 
-class Ears:
+class RecordingQueue:
     """One recording at a time, on a thread that gives way to turns. The model loads for the first."""
 
     def __init__(self) -> None:
@@ -56,4 +56,4 @@ async def transcribe(request: Request) -> dict[str, str]:
         raise HTTPException(404, "This route is off until [speech] enabled = true.")
     spend(request, "recordings")
     audio = await raw_body(request, MAX_BYTES)
-    return {"text": await request.app.state.ears.hear(audio, assistant.settings.speech, assistant.languages)}
+    return {"text": await request.app.state.recordings.hear(audio, assistant.settings.speech, assistant.languages)}

@@ -1,7 +1,6 @@
 """What a generator is, and the one that runs in this process."""
 
 import asyncio
-import re
 from collections.abc import AsyncGenerator, Sequence
 from concurrent.futures import Future
 from dataclasses import dataclass, field
@@ -11,7 +10,7 @@ from typing import Protocol
 
 import numpy as np
 
-from bot.content.prompts import SEPARATOR, answer_prompt, chat_prompt, summary_prompt
+from bot.content.prompts import answer_prompt, chat_prompt, summary_prompt
 from bot.content.settings import GeneratorSettings
 from bot.dialogue.plans import Chat
 from bot.dialogue.state import Writer
@@ -25,7 +24,6 @@ from nlu.tokens import sentences
 
 STOCK_MODEL = "google/flan-t5-base"
 STOCK_ADAPTER = 2  # its version, which a bot's own adapter records
-_VERDICT = re.compile(r"^(?:Yes|No)[,.] ")
 _STOCK_ADAPTERS = {1: "adapter-1", 2: "adapter"}
 
 
@@ -34,7 +32,13 @@ class Question:
     text: str
     passage: str
     title: str = ""
+    others: Sequence[str] = ()  # further passages and FAQ entries, for a generator that can combine them
+    history: Sequence[tuple[str, str]] = ()
     attention: list[tuple[str, float]] = field(default_factory=list)  # filled in, by a generator that can
+
+    @property
+    def sources(self) -> list[str]:
+        return [f"{self.title}: {self.passage}", *self.others]
 
 
 class Rejected(Exception):
@@ -46,7 +50,8 @@ class Generator(Protocol):
     is_taught: bool  # it was tuned on this bot's dialogues
     stock_network: TextNetwork  # which judges, rewrites and verifies, whatever writes
 
-    def load(self) -> None: ...
+    def load(self) -> None:
+        """The stock network too."""
 
     async def answer(self, question: Question) -> str:
         """NO_ANSWER if the passage has none, and empty if nothing whole was written."""
@@ -85,13 +90,23 @@ class LocalGenerator:
     def __init__(self, settings: GeneratorSettings, own: Path | None = None) -> None:
         self.is_taught = own is not None
         self._can_answer = not (own and own.is_dir())
-        self.network = self.stock_network = stock_network(settings)
-        model, adapters = model_and_adapters(settings.model, own)
-        if (model, adapters) != (self.network.model, self.network.adapters):
-            self.network = TextNetwork(model, adapters, settings.queue, settings.deadline_seconds)
+        self.stock_network = stock_network(settings)
+
+        def network(model: str, adapters: list[Path]) -> TextNetwork:
+            is_stock = (model, adapters) == (self.stock_network.model, self.stock_network.adapters)
+            return (
+                self.stock_network
+                if is_stock
+                else TextNetwork(model, adapters, settings.queue, settings.deadline_seconds)
+            )
+
+        self.chatting = network(*model_and_adapters(settings.model, own))
+        # What was tuned on dialogues never writes from documents: it could only make that worse, or leak into it.
+        self.network = network(*model_and_adapters(settings.model, None)) if own and self._can_answer else self.chatting
 
     def load(self) -> None:
-        self.network.load()
+        for network in (self.network, self.chatting, self.stock_network):
+            network.load()
 
     def answer_request(self, question: Question) -> tuple[Codec, Request]:
         return self._copying_request(
@@ -99,7 +114,7 @@ class LocalGenerator:
         )
 
     def chat_request(self, chat: Chat, drafts: NgramModel) -> tuple[Codec, Request]:
-        codec = self.network.codec()
+        codec = self.chatting.codec()
         prompt = encoded_prompt(codec, chat_prompt(chat.message, chat.history, chat.name, chat.mood))
         return codec, Request(prompt, 48, drafter=NgramDrafter(drafts, codec))
 
@@ -112,8 +127,7 @@ class LocalGenerator:
 
     async def _whole(self, codec: Codec, request: Request) -> str:
         tokens = await _finished(self.network.submit(request))
-        # The first stock adapter names the answer's span, and then writes its sentence.
-        return codec.decode(tokens).split(SEPARATOR)[-1].strip() if tokens[-1] == END else ""
+        return codec.decode(tokens).strip() if tokens[-1] == END else ""
 
     async def answer(self, question: Question) -> str:
         codec, request = self.answer_request(question)
@@ -121,9 +135,7 @@ class LocalGenerator:
         looks = np.max(request.attention, axis=0)[:-1]  # the end mark soaks up idle attention
         pieces = (codec.spell([token]) for token in request.prompt)
         question.attention.extend(zip(pieces, (looks / looks.max()).astype(float).round(2).tolist(), strict=False))
-        # Its yes or no is wrong too often, even when what follows is true, so only that is kept.
-        statement = _VERDICT.sub("", text)
-        return _respelled(statement[:1].upper() + statement[1:] if statement != text else text, question.passage, codec)
+        return _respelled(text, question.passage, codec)
 
     async def chat(self, chat: Chat, drafts: NgramModel) -> AsyncGenerator[str, None]:
         codec, request = self.chat_request(chat, drafts)
@@ -134,7 +146,7 @@ class LocalGenerator:
                 loop.call_soon_threadsafe(updates.put_nowait, tokens)
 
         request.on_tokens = post
-        result = self.network.submit(request)
+        result = self.chatting.submit(request)
         result.add_done_callback(lambda _: post(None))
         try:
             while tokens := await updates.get():

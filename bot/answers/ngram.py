@@ -26,18 +26,14 @@ _BY_MOOD = {
 
 def ngram_reply(chat: Chat, previous: str) -> str:
     """Samples from a model of the replies to the nearest prompts, and keeps the likeliest new sample."""
+    if chat.learned:  # splicing it with others would give words that no three conversations share
+        return chat.learned
     closest = chat.nearest[0][0] if chat.nearest else 0.0
     steering = [(closeness, reply) for closeness, reply in chat.nearest if closeness >= closest - _ALIKE]
-    if not chat.taught:
-        # A built-in reply may name its prompt's subject, which need not be this message's.
-        least = _TOO_FAR + 0.2 * chat.is_complaint  # a cheerful near miss would be worst here
-        steering = [
-            (c, r) for c, r in steering if c >= least and small_talk_subjects().get(r, "") in chat.message.lower()
-        ]
-        steering = steering or [(0.0, reply) for reply in _BY_MOOD[chat.mood]]
-    replies = [reply for _, reply in steering]
-    if chat.taught and (closest > 0.97 or specifics(replies[0]) or len(replies[0].split()) > 30):
-        return replies[0]
+    # A built-in reply may name its prompt's subject, which need not be this message's.
+    least = _TOO_FAR + 0.2 * chat.is_complaint  # a cheerful near miss would be worst here
+    replies = [r for c, r in steering if c >= least and small_talk_subjects().get(r, "") in chat.message.lower()]
+    replies = replies or _BY_MOOD[chat.mood]
     # A sentence with a number or a name is one token, so it is used whole or not at all.
     sequences = [
         [token for s in sentences(reply) for token in ([f" {s.text}"] if specifics(s.text) else split(s.text))]
@@ -51,6 +47,4 @@ def ngram_reply(chat: Chat, previous: str) -> str:
     for text in ("".join(sample).strip() for sample in samples):
         if text != previous and not any(chat_objection(s.text, [], "", replies) for s in sentences(text)):
             return text
-    return next(
-        (reply for reply in [*replies, *_BY_MOOD[chat.mood] * (not chat.taught)] if reply != previous), replies[0]
-    )
+    return next((reply for reply in [*replies, *_BY_MOOD[chat.mood]] if reply != previous), replies[0])

@@ -10,13 +10,14 @@ import numpy as np
 
 from bot.answers import grounding
 from bot.answers.generators import Generator
+from bot.answers.verifier import verifier_for
 from bot.content.passages import Passage
 from bot.dialogue.state import Writer
 from models.encoder import MULTILINGUAL_ENCODER, STOCK_ENCODER, sentence_encoder
 from models.engine import MAX_BATCH
 from models.network import Unavailable
 from nlu.analysis import is_english
-from nlu.tokens import sentences, words
+from nlu.tokens import sentences, stems, words
 
 MOST_WEIGHED = 2000  # sentences; from a longer text, this many are taken at even steps
 _LEANS_ON_ANOTHER = set(
@@ -52,7 +53,10 @@ async def summarise(passages: Sequence[Passage], generator: Generator | None, mo
                     and text.endswith(".")
                     and len(sentences(text)) == 1
                 )
-                return text if whole and not grounding.objection(text, source) and _keeps_the_point(text, key) else None
+                if whole and _keeps_the_point(text, key):
+                    return (
+                        None if await asyncio.to_thread(verifier_for(generator).objection, "", text, [source]) else text
+                    )
         return None
 
     written = await asyncio.gather(*map(rewritten, chosen))
@@ -62,7 +66,8 @@ async def summarise(passages: Sequence[Passage], generator: Generator | None, mo
 
 
 def _keeps_the_point(text: str, key: _Sentence) -> bool:
-    return grounding.source_sentence(text, [key.text]) is not None and not _leans(text)
+    said = set(stems(text))
+    return len(said.intersection(stems(key.text))) >= len(said) / 2 and not _leans(text)
 
 
 def _leans(text: str) -> bool:

@@ -3,6 +3,7 @@
 import asyncio
 import dataclasses
 import logging
+import re
 from collections.abc import AsyncGenerator, Callable
 from contextlib import aclosing
 from dataclasses import dataclass
@@ -14,7 +15,8 @@ from bot.answers.manners import chat_objection
 from bot.answers.ngram import ngram_reply
 from bot.answers.summaries import summarise
 from bot.answers.verifier import Verifier
-from bot.builtin import small_talk_subjects
+from bot.builtin import small_talk_subjects, stock_sentences
+from bot.content.material import FaqEntry, topic_label
 from bot.content.passages import Passage
 from bot.content.prompts import NO_ANSWER
 from bot.content.wording import Wording
@@ -22,12 +24,16 @@ from bot.dialogue.plans import Answer, Chat, Cite, Summarise, Written
 from bot.dialogue.state import Citation, Reply
 from bot.retrieval.knowledge import Knowledge
 from bot.trace import Trace
+from bot.workload import Effort
 from models.network import Unavailable
 from nlu.analysis import is_english
 from nlu.tokens import plain, sentences, stems
 
 CHAT_SUMMARY = 3  # sentences
 _SAYABLE = 60  # words; a longer excerpt is a list of things, and a sentence would drop some
+_VERDICT = re.compile(r"(Yes|No)[,.] ")
+_RULED_OUT = 0.05
+History = list[tuple[str, str]]
 OnDelta = Callable[[int, str], None]  # an offset in the reply, and the text that goes there
 log = logging.getLogger("chinwag")
 
@@ -38,9 +44,10 @@ class ReplyWriter:
     generator: Generator | None
     verifier: Verifier
 
-    async def answer(self, plan: Answer, say: Wording, trace: Trace) -> Written:
+    async def answer(self, plan: Answer, history: History, say: Wording, trace: Trace) -> Written:
         pieces = [
-            Written(piece) if isinstance(piece, Reply) else await self._cite(piece, say, trace) for piece in plan.pieces
+            Written(piece) if isinstance(piece, Reply) else await self._cite(piece, history, say, trace)
+            for piece in plan.pieces
         ]
         replies = [piece.reply for piece in pieces]
         joined = {
@@ -51,7 +58,7 @@ class ReplyWriter:
         }
         return Written(replies[0].model_copy(update=joined), pieces[-1].rest)
 
-    async def _cite(self, cite: Cite, say: Wording, trace: Trace) -> Written:
+    async def _cite(self, cite: Cite, history: History, say: Wording, trace: Trace) -> Written:
         passages = self.knowledge.content.passages
         found, passage = excerpt(passages, cite), passages[cite.passage]
         if not found.text:
@@ -62,13 +69,29 @@ class ReplyWriter:
         is_sayable = (
             found.is_fact and len(found.text.split()) <= _SAYABLE and "](" not in found.text and "`" not in found.text
         )
-        if self.generator and cite.is_sure and is_sayable:
-            written = await self._direct_answer(self.generator, cite.question, passage, say.language, trace)
+        is_remote = self.generator is not None and self.generator.writer == "remote"
+        may_write = bool(cite.question) if is_remote else is_sayable
+        if self.generator and cite.is_sure and may_write and trace.effort == Effort.FULL:
+            others = [_as_source(own) for own in cite.others] if is_remote else []
+            asked = Question(
+                cite.question,
+                grounding.without_instructions(passage) if found.is_fact else found.text,
+                passage.title,
+                others,
+                history,
+            )
+            written = await self._direct_answer(self.generator, asked, say.language, trace)
             if written == NO_ANSWER:
                 reply.sure = False
-            elif written and (wider := _with_source_of(written, passage, cite)):
+            elif written and is_remote and _steps(written) >= _steps(found.text):
+                reply.text, reply.writer = written, "remote"
+                drawn_on = (
+                    own for own in cite.others if isinstance(own, Passage) and _adds_to(own.text, written, asked)
+                )
+                reply.citations += map(citation_of, drawn_on)
+            elif written and not is_remote and (wider := _with_source_of(written, passage, cite)):
                 reply.text = excerpt(passages, wider).text
-            elif written and not _leaves_out(written, found.text, cite.question):
+            elif written and not is_remote and not _leaves_out(written, found.text, cite.question):
                 reply.text, reply.writer = written, self.generator.writer
         if not reply.sure:
             reply.text = say.nearest(passage.heading, reply.text)
@@ -78,29 +101,42 @@ class ReplyWriter:
             reply.text = f"**{passage.title}**\n\n{reply.text}"
         return Written(reply, found.rest)
 
-    async def _direct_answer(
-        self, generator: Generator, question: str, passage: Passage, language: str, trace: Trace
-    ) -> str:
-        """A sentence that has passed, NO_ANSWER, or nothing."""
-        if generator.writer != "remote" and not (language == "en" and is_english(passage.text)):
+    async def _direct_answer(self, generator: Generator, asked: Question, language: str, trace: Trace) -> str:
+        """A text that has passed, NO_ANSWER, or nothing."""
+        if generator.writer != "remote" and not (language == "en" and is_english(asked.passage)):
             return ""
-        asked = Question(question, grounding.without_instructions(passage), passage.title)
         try:
             with trace.timing("write"):
                 written = await generator.answer(asked)
         except Unavailable as error:
-            log.info("Quoting, as the generator is unavailable: %s", error)
+            log.warning("Quoting, as the generator is unavailable: %s", error)
             return ""
         trace.attention = asked.attention
         if written in ("", NO_ANSWER):
             return written
         with trace.timing("verify"):
-            source = f"{asked.title}: {asked.passage}"
-            reason = await asyncio.to_thread(self.verifier.objection, question, written, source)
+            written, reason = await asyncio.to_thread(self._verified, asked, written)
         if reason:
             log.info("Quoting, as the answer failed its check: %s", reason)
             trace.rejected = f"“{written}”: {reason}"
         return "" if reason else written
+
+    def _verified(self, asked: Question, written: str) -> tuple[str, str | None]:
+        """A yes or no stays only if the verifier passes it and stops its opposite. Otherwise the rest must stand alone."""
+
+        def objection(text: str) -> str | None:
+            return self.verifier.objection(asked.text, text, asked.sources)
+
+        if not (verdict := _VERDICT.match(written)):
+            return written, objection(written)
+        statement = written[verdict.end() :]
+        opposite = f"{'No' if verdict[1] == 'Yes' else 'Yes'}, {statement}"
+        if not objection(written) and dataclasses.replace(self.verifier, needed=_RULED_OUT).objection(
+            asked.text, opposite, asked.sources
+        ):
+            return written, None
+        statement = statement[:1].upper() + statement[1:]
+        return statement, objection(statement)
 
     async def summary(self, plan: Summarise) -> Written:
         passages = [self.knowledge.content.passages[number] for number in plan.passages]
@@ -113,14 +149,21 @@ class ReplyWriter:
     async def chat(self, plan: Chat, previous: str, on_delta: OnDelta) -> Written:
         generator = self.generator
         # A built-in reply is safe whatever the user said; one that names a subject must still fit the rules.
-        material = [reply for _, reply in plan.nearest if plan.taught or reply not in small_talk_subjects()]
+        material = [reply for _, reply in plan.nearest if reply not in small_talk_subjects()]
         said = [plan.message, *(text for text, _ in plan.history)]
 
         def check(sentence: str) -> str | None:
-            return "repeats itself" if sentence == previous else chat_objection(sentence, said, plan.name, material)
+            if sentence == previous:
+                return "repeats itself"
+            if generator and generator.is_taught and plain(sentence) in self.knowledge.sayable:
+                return None
+            # A tuned network may have learned a reply that is now held back.
+            if generator and generator.is_taught and (plan.learned or plain(sentence) not in stock_sentences()):
+                return "not among the replies that may be said"
+            return chat_objection(sentence, said, plan.name, material)
 
         # Only a generator that was tuned on the bot's dialogues knows what they would say.
-        if generator and (generator.is_taught if plan.taught else not plan.is_complaint):
+        if generator and (generator.is_taught if plan.learned else not plan.is_complaint):
             try:
                 text = await _checked(generator.chat(plan, self.knowledge.reply_model), check, on_delta)
                 if text and text != previous:
@@ -132,6 +175,23 @@ class ReplyWriter:
 
 def citation_of(passage: Passage) -> Citation:
     return Citation(file=passage.file, text=passage.text, title=passage.title, url=passage.url or None)
+
+
+def _as_source(source: Passage | FaqEntry) -> str:
+    if isinstance(source, FaqEntry):
+        return f"{topic_label(source)} {source.answer}"
+    return f"{source.title}: {grounding.without_instructions(source)}"
+
+
+def _steps(text: str) -> int:
+    return len(re.findall(r"(?m)^\d+[.)] ", text))
+
+
+def _adds_to(source: str, written: str, asked: Question) -> bool:
+    """Whether the reply has words of this source that the first lacks."""
+    return (
+        len(set(stems(written)).intersection(stems(source)).difference(stems(f"{asked.sources[0]} {asked.text}"))) > 1
+    )
 
 
 def _continues_section(passages: list[Passage], number: int) -> bool:

@@ -5,6 +5,8 @@ import tomllib
 from pathlib import Path
 from typing import Any
 
+from nlu.tokens import plain, sentences
+
 FOLDER = Path(__file__).parent
 LANGUAGES = sorted(path.stem for path in (FOLDER / "wording").glob("*.toml"))
 SMALL_TALK = tomllib.loads((FOLDER / "small_talk.toml").read_text("utf-8"))
@@ -44,3 +46,8 @@ def small_talk_subjects() -> dict[str, str]:
         for value in item.get("with", [])
         if "{x}" in reply
     }
+
+
+@functools.cache
+def stock_sentences() -> set[str]:
+    return {plain(sentence.text) for _, reply in small_talk() for sentence in sentences(reply)}

@@ -1,11 +1,14 @@
-"""What the generator's network is asked. Training and serving both build their prompts here."""
+"""What the networks are asked. Training and serving both build their prompts here."""
 
 from collections.abc import Sequence
+
+from bot.content.skills import Slot, name_words
 
 NO_ANSWER = "unanswerable"
 YES, NO = "yes", "no"
 SEPARATOR = "|"  # between the questions of a rewritten message
 HISTORY_TURNS = 2
+AGENT = "An agent wrote:"  # what the reader of acts gets, in place of a question, for a reply from a log
 
 
 def answer_prompt(question: str, passage: str, title: str = "") -> str:
@@ -26,6 +29,12 @@ def support_prompt(question: str, reply: str, passage: str) -> str:
 
 def consent_prompt(asked: str, message: str) -> str:
     return f"Assistant: {last_words(asked)} User: {_clip(message, 60)} Did the user plainly agree, with no reservation?"
+
+
+def slot_prompt(name: str, slot: Slot, moment: str, found: Sequence[str]) -> str:
+    """`found` are the stretches of the message that could be its value."""
+    options = f"Is it {' or '.join(found[:3])}?" if found else " ".join(list(slot.choices)[:3])
+    return f"{moment} {' '.join([name_words(name), *slot.cues[:2]])}: {_clip(slot.ask, 9)} {_clip(options, 12)}"
 
 
 def rewrite_prompt(message: str, earlier: str = "", reply: str = "") -> str:

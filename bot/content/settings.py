@@ -5,7 +5,7 @@ import os
 import tomllib
 import zoneinfo
 from pathlib import Path
-from typing import Any, Literal, TypeVar, get_args, get_origin
+from typing import Annotated, Any, Literal, TypeVar, get_args, get_origin
 
 from babel import localedata
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator, model_validator
@@ -85,6 +85,8 @@ class ActionSettings(Section):
 class HandoffSettings(Section):
     enabled: bool = False
     webhook: str = ""
+    wait_seconds: float = Field(default=180, gt=0)
+    operators: dict[str, Annotated[str, Field(min_length=1)]] = {}  # each one's name and token
 
 
 class StoreSettings(Section):

@@ -4,7 +4,7 @@ import datetime
 import functools
 import hashlib
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, field_validator, model_validator
@@ -16,7 +16,12 @@ SlotType = Literal[
 ]  # fmt: skip
 PLACEHOLDER = re.compile(r"\{([\w-]+)\}")
 CONFIRM = "confirm"
+NO_ANSWER_SKILL = "no_answer"  # its examples are messages that the bot must not answer
 RASA = "rasa"  # the action that stands for a Rasa project's own
+
+
+def name_words(name: str) -> str:
+    return re.sub(r"(?<=[a-z])(?=[A-Z])|[_-]", " ", name)
 
 
 def _as_text(value: Any) -> Any:
@@ -36,8 +41,13 @@ def _as_buttons(value: Any) -> Any:
     return {str(title): str(title) for title in value} if isinstance(value, list) else value
 
 
+def _one_or_more(when: Any) -> Any:
+    return {k: v if isinstance(v, list) else [v] for k, v in when.items()} if isinstance(when, dict) else when
+
+
 Buttons = Annotated[dict[str, str], BeforeValidator(_as_buttons)]  # each title, and the message that it stands for
 Written = Annotated[Value, BeforeValidator(_as_text)]
+Conditions = Annotated[dict[str, list[Written]], BeforeValidator(_one_or_more)]  # the values that each slot may have
 
 
 class Slot(BaseModel):
@@ -54,20 +64,16 @@ class Slot(BaseModel):
     optional: bool = False
     only_when_asked: bool = False  # never filled from a message that answers something else
     default: Written = None
-    when: dict[str, list[Written]] = {}
+    when: Conditions = {}
     why: str = ""
     buttons: Buttons = {}
     cues: list[str] = []  # further words that point to this slot
+    takes_any: bool = False  # an answer that holds no value of its type is taken as it was typed
 
     @field_validator("choices", mode="before")
     @classmethod
     def _listed(cls, choices: Any) -> Any:
         return {str(choice): [] for choice in choices} if isinstance(choices, list) else choices
-
-    @field_validator("when", mode="before")
-    @classmethod
-    def _one_or_more(cls, when: Any) -> Any:
-        return {k: v if isinstance(v, list) else [v] for k, v in when.items()} if isinstance(when, dict) else when
 
     @model_validator(mode="after")
     def _complete(self) -> Self:
@@ -91,6 +97,47 @@ class RasaLink(BaseModel):
     validator: str = ""  # the custom action that checks the form's slots
     actions: list[str] = []  # responses and custom actions, run in turn where `action` is "rasa"
     slots: dict[str, Value] = {}  # set when the skill starts
+    names: dict[str, str] = {}  # Rasa's name for each slot that has another here
+    on_request: list[str] = []  # slots that are asked for only if the validator wants them
+
+
+class Branch(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+    when: Conditions = {}
+    has: list[str] = []  # values that must be set
+    lacks: list[str] = []
+    go: str
+
+    def fits(self, values: Mapping[str, Any]) -> bool:
+        given = {name for name, value in values.items() if value is not None}
+        is_equal = all(values.get(name) in wanted for name, wanted in self.when.items())
+        return is_equal and given.issuperset(self.has) and given.isdisjoint(self.lacks)
+
+
+class Step(BaseModel):
+    """One step of a flow. It says, asks and acts, in that order, and then goes on."""
+
+    model_config = ConfigDict(extra="forbid")
+
+    say: str = ""
+    buttons: Buttons = {}
+    ask: str = ""
+    type: SlotType | None = None  # of the answer, where the keys below do not settle it
+    pattern: str = ""
+    synonyms: dict[str, list[str]] = {}
+    yes: str = ""
+    no: str = ""
+    answers: dict[str, str] = {}  # each choice, and where it leads
+    on: dict[str, str] = {}  # a skill that the next message may mean, and where it then leads instead
+    optional: bool = False  # any other message ends the flow, and is answered afresh
+    confirm: str = ""
+    action: str = ""
+    idempotent: bool = False
+    person: bool = False  # hands the conversation over
+    branches: list[Branch] = []
+    next: str = ""
+    rasa: RasaLink | None = None
 
 
 class Skill(BaseModel):
@@ -106,8 +153,10 @@ class Skill(BaseModel):
     idempotent: bool = False
     check: str = ""  # a function or URL that may refuse a value as soon as it is given
     amended_by: str = ""  # the skill that changes what this one did
+    branches: list[Branch] = []
     next: str = ""
     slots: dict[str, Slot] = {}
+    steps: dict[str, Step] = {}
     rasa: RasaLink | None = None
 
     @model_validator(mode="after")
@@ -129,6 +178,10 @@ class Skill(BaseModel):
         yield from ((f"slots.{name}.when", other) for name, slot in self.slots.items() for other in slot.when)
 
     @property
+    def is_plain_reply(self) -> bool:
+        return not (self.slots or self.confirm or self.action or self.next or self.branches or self.steps)
+
+    @property
     def label(self) -> str:
         return self.title or re.sub(r"[_\-/]+", " ", self.name).strip().capitalize()
 
@@ -136,7 +189,7 @@ class Skill(BaseModel):
     def fingerprint(self) -> str:
         """Changes when a half-filled form would no longer fit."""
         rules = {
-            name: slot.model_dump(exclude={"ask", "why", "cues", "synonyms", "buttons"})
+            name: slot.model_dump(exclude={"ask", "why", "cues", "synonyms", "buttons", "takes_any"})
             for name, slot in self.slots.items()
         }
         return hashlib.sha256(repr((rules, self.action, bool(self.confirm))).encode()).hexdigest()[:12]

@@ -34,8 +34,12 @@ def is_authors_own(turn: Turn) -> bool:
 
 def is_crisis(turn: Turn) -> bool:
     """An author's own answer comes first, in a dialogue too."""
-    taught = turn.evidence.talk.taught
-    return "crisis" in turn.acts and not is_authors_own(turn) and not (taught and taught[0][0] > material.SAME_PROMPT)
+    learned = turn.evidence.talk.learned
+    return (
+        "crisis" in turn.acts
+        and not is_authors_own(turn)
+        and not (learned and learned.text and learned.closeness > PLAIN)
+    )
 
 
 def wants_forgetting(turn: Turn) -> bool:
@@ -46,12 +50,13 @@ def forget(turn: Turn) -> Reply:
     state, key = turn.state, turn.heard.memory_key
     state.memory = {known: value for known, value in state.memory.items() if key and known != key}
     state.history, state.finished, state.question = [], None, ""
+    state.dialogue = []
     state.done = state.done if key else None
     return turn.built_in("forgotten")
 
 
 def remember(turn: Turn) -> None:
-    for key, value in turn.heard.about_self.items():
+    for key, value in {**turn.evidence.talk.answer, **turn.heard.about_self}.items():
         if key in USUAL_FACTS or len(turn.state.memory) < MAX_FACTS:
             turn.state.memory[key] = value
 
@@ -64,11 +69,13 @@ def respond(turn: Turn) -> Plan | None:
         return turn.built_in("recall_home" if key == "home" else "recall", what=key, value=state.memory[key])
     if not state.forms and "correct" in acts and (corrected := turn.forms.correct_finished()):
         return corrected
+    learned = turn.evidence.talk.learned
+    is_expected = learned is not None and learned.is_expected
     if is_authors_own(turn) and not heard.foreign:
         return None
     if "person" in acts:
         return _replaced(turn, "person") or handoff.hand_off(turn)
-    if heard.foreign and not acts.is_literal:
+    if heard.foreign and not acts.is_literal and not is_expected:
         return _other_language(turn)
     if state.done and (recalled := _recalled_run(turn, state.done)):
         return recalled
@@ -78,6 +85,8 @@ def respond(turn: Turn) -> Plan | None:
         return turn.built_in("meaning", word=heard.meaning[0], gloss=heard.meaning[1])
     if turn.evidence.to_summarise:
         return Summarise(turn.evidence.to_summarise)
+    if material.is_taught(turn) and (is_expected or not acts.best_of(("more", "unhelpful", "repeat", "cancel"))):
+        return None
     is_rewritten = any(finding.question != heard.text for finding in turn.evidence.findings)
     return None if acts.seeking >= 0.5 or (is_rewritten and turn.is_sure(turn.best)) else _to_a_remark(turn)
 
@@ -109,16 +118,16 @@ def _to_a_remark(turn: Turn) -> Plan | None:
         return last
     if name := social_skill(acts):
         return _replaced(turn, name) or _social(turn, name)
-    if material.is_taught(turn) or (turn.is_sure(turn.best) and acts["chat"] < PLAIN):
+    if turn.is_sure(turn.best) and acts["chat"] < PLAIN:
         return None
     done = turn.knowledge.skills.get(state.finished.skill) if state.finished else None
     if "cancel" in acts and done and done.action:
         return handoff.with_contact(turn, turn.built_in("cannot_undo"))
     answers_small_talk = last and last.source == "chat" and last.text.endswith("?")
     if act := acts.best_of(("yes", "no", *REPAIRS)):
-        return material.chat(turn, False) if answers_small_talk else _replaced(turn, act) or turn.built_in("all_right")
+        return material.chat(turn) if answers_small_talk else _replaced(turn, act) or turn.built_in("all_right")
     if acts.best_of(("chat", "abuse", "anger")):
-        return material.chat(turn, False)
+        return material.chat(turn)
     return material.unknown(turn) if "other" in acts else None
 
 

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from bot.content.material import AGENTS_WORK
 from bot.content.prompts import HISTORY_TURNS
 from bot.content.settings import Settings
 from bot.dialogue import built_ins, handoff, in_form, material
@@ -10,6 +11,7 @@ from bot.dialogue.plans import Outcome, Plan, RunAction, Validate, Written
 from bot.dialogue.state import Reply, State
 from bot.dialogue.turn import Turn
 from bot.retrieval.knowledge import Knowledge
+from bot.retrieval.next_reply import REMEMBERED_TURNS
 
 
 @dataclass(frozen=True)
@@ -47,6 +49,8 @@ def _plan(turn: Turn) -> Plan:
         return turn.built_in("crisis")
     if state.with_person:
         return handoff.while_waiting(turn)
+    if state.leaving and (taken := handoff.take_message(turn, material.has_answer(turn))):
+        return taken
     if turn.forms.drop_outdated():
         return turn.built_in("skill_changed")
     if state.offered_person and turn.acts.is_plain_yes:
@@ -56,11 +60,15 @@ def _plan(turn: Turn) -> Plan:
         state.runners_up = [own for own in state.runners_up if was_offered and own != heard.picked]
     if heard.picked and (plan := material.open_option(turn, heard.picked)):
         return plan
+    if heard.command and state.forms and (plan := in_form.expected(turn)):
+        return plan
     if heard.command:
         return turn.forms.start(heard.command.skill)
     if built_ins.wants_forgetting(turn):
         return built_ins.forget(turn)
     built_ins.remember(turn)
+    if state.forms and (plan := in_form.expected(turn)):
+        return plan
     if state.forms:
         return in_form.respond(turn)
     return built_ins.respond(turn) or material.respond(turn)
@@ -77,10 +85,15 @@ def _concluded(turn: Turn, reply: Reply) -> Reply:
     """Records the turn, and adds the way back to a form or the way to a person."""
     state = turn.state
     state.unsaid = []
+    if unsaid := " ".join(turn.forms.lead).strip():  # as the greeting of a Rasa session is
+        reply, turn.forms.lead = reply.model_copy(update={"text": f"{unsaid}\n\n{reply.text}"}), []
+    if turn.forms.wants_person:
+        handed = handoff.hand_off(turn)
+        reply = handed.model_copy(update={"text": f"{reply.text} {handed.text}".strip()})
     if reply.source == "human" or (state.with_person and reply.skill == "crisis"):
         return reply
     state.misses = state.misses + 1 if reply.source == "unknown" else 0
-    if state.forms and not reply.asking and not state.with_person and reply.skill != "crisis":
+    if state.forms and not reply.asking and not (state.with_person or state.leaving) and reply.skill != "crisis":
         reply = turn.forms.resumed(reply)
     reply = handoff.offered_if_needed(turn, reply).model_copy(update={"language": turn.say.language})
     state.options = {label: option for label, option in state.options.items() if label in reply.buttons}
@@ -90,5 +103,10 @@ def _concluded(turn: Turn, reply: Reply) -> Reply:
         state.finished = None  # the conversation has moved on
     if reply.skill != "forgotten":
         state.history = [*state.history, (turn.heard.text[:400], reply.text[:600])][-HISTORY_TURNS:]
+    if turn.knowledge.content.reply_groups and reply.skill != "forgotten":
+        said = AGENTS_WORK if reply.skill == "agents_work" else reply.text[:2000]
+        state.dialogue = (
+            [] if "goodbye" in turn.acts else [*state.dialogue, (turn.heard.text[:400], said)][-REMEMBERED_TURNS:]
+        )
     state.last = reply
     return reply

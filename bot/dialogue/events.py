@@ -1,6 +1,6 @@
 """What a conversation's clients are told."""
 
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, Field, TypeAdapter
 
@@ -14,6 +14,9 @@ class UserEvent(BaseModel):
     seq: int = 0
     id: str
     text: str
+    metadata: dict[str, Any] | None = Field(
+        default=None, exclude_if=lambda own: own is None
+    )  # from Rasa's REST channel
 
 
 class ReplyEvent(Reply):
@@ -31,6 +34,8 @@ class OperatorEvent(BaseModel):
     seq: int = 0
     text: str
     source: Literal["human"] = "human"
+    name: str = ""
+    kind: Literal["message", "joined", "left", "unattended"] = "message"  # the others are the bot's notices
 
 
 class Delta(BaseModel):

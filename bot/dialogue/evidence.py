@@ -57,6 +57,7 @@ class Heard:
     picked: str | Place | None = None  # the topic or section that it chose from those just offered
     foreign: str = ""  # its language, if the bot does not speak it
     about_self: Mapping[str, str] = field(default_factory=dict)  # such as the writer's name
+    contact: str = ""  # an email address or phone number, where one was asked for
     memory_key: str = ""  # that it asks about, or asks to be forgotten
     meaning: tuple[str, str] | None = None  # a word that it asks about, and the gloss
 
@@ -69,12 +70,21 @@ class Finding:
 
 
 @dataclass(frozen=True)
-class Talk:
-    """Replies to the prompts nearest to the message, with their cosines."""
+class Learned:
+    """The reply that the bot's own dialogues lead to."""
 
-    taught: list[tuple[float, str]] = field(default_factory=list)  # from the bot's own dialogues
-    stock: list[tuple[float, str]] = field(default_factory=list)
+    text: str  # or AGENTS_WORK
+    chance: float
+    closeness: float  # the cosine with the nearest message that got it
+    is_expected: bool  # the message answers the last reply, which came from them too
+
+
+@dataclass(frozen=True)
+class Talk:
+    learned: Learned | None = None
+    stock: list[tuple[float, str]] = field(default_factory=list)  # built-in replies, with their prompts' cosines
     mood: str = "neutral"
+    answer: Mapping[str, str] = field(default_factory=dict)  # to a learned question, to be remembered
 
 
 @dataclass(frozen=True)

@@ -3,6 +3,7 @@
 import re
 from datetime import datetime
 
+from bot.content import flows
 from bot.content.skills import CONFIRM, Skill, Slot
 from bot.content.wording import Wording, fill
 from bot.dialogue import slot_rules
@@ -18,6 +19,7 @@ from nlu.values import find_values
 
 MISSES_BEFORE_WAY_OUT = 3
 MAX_OPEN_FORMS = 3
+MAX_STEPS_BACK = 20
 Step = Reply | RunAction | Validate
 
 
@@ -29,6 +31,7 @@ class Forms:
         self.heard, self.now, self.skills = evidence.heard, evidence.heard.now, knowledge.skills
         self.region = region
         self.lead = list(state.unsaid)  # said before the next question
+        self.wants_person = False  # a flow has ended in a hand-off
 
     @property
     def run(self) -> Run:
@@ -72,6 +75,9 @@ class Forms:
                     run.doubt = Doubt(slot=name, options=[Filling(value=left[0], shown=self.say.authored(left[0]))])
         for name, mention in sorted(reading.values.items(), key=lambda item: item[1].start):
             slot = self.skill.slots[name]
+            if slot.takes_any and mention.readings == (self.heard.text.strip(),):
+                run.filled[name] = Filling(value=mention.readings[0], shown=self.heard.text.strip())
+                continue
             readings = [self._default(slot)] if mention.readings == (None,) else list(mention.readings)
             if (start := self._start_of(name)) and readings[0] and str(readings[0]) < start:
                 # In "3 March to the 5th", the 5th is counted from the start and not from today.
@@ -114,10 +120,20 @@ class Forms:
 
     def repair(self, act: Act) -> Step:
         run, slot = self.run, self.skill.slots.get(self.run.asking or "")
+        is_step = isinstance(self.skill, flows.StepForm)
         if act == "cancel":
-            name = self.state.forms.pop().skill
-            return self._closing(Reply(text=self.say("cancelled"), source="skill", skill=name))
-        if act == "restart":
+            # An earlier step may have acted, so a flow cannot say that nothing was submitted.
+            text, name = self.say("all_right" if is_step else "cancelled"), flows.flow_of(self.skill)
+            self._end("cancelled")
+            return self._closing(Reply(text=text, source="skill", skill=name))
+        if act == "back" and run.trail and run.trail[-1] in self.skills:
+            self.state.forms.pop()
+            return self._enter(self.skills[run.trail[-1]], run.filled, run.trail[:-1])
+        if act == "restart" and is_step:
+            flow = self.skills[flows.flow_of(self.skill)]
+            self.state.forms[-1] = Run(skill=flow.name, fingerprint=flow.fingerprint, repeat=bool(flow.action))
+            self.lead.append(self.say("restarted"))
+        elif act == "restart":
             self.state.forms[-1] = Run(skill=run.skill, fingerprint=run.fingerprint, repeat=run.repeat)
             self.lead.append(self.say("restarted"))
         elif act == "back" and (
@@ -147,10 +163,12 @@ class Forms:
             for name in run.filled:
                 if name in self.skill.slots and said & cue_words(self.skill, name):
                     return self._reopen(name)
+        if "correct" in acts and run.trail and run.asking != CONFIRM:
+            return self.repair("back")
         if run.asking == CONFIRM and (acts.answer is False or "correct" in acts):
             # Only a bare no leaves open whether a detail is wrong or the whole thing is unwanted.
             is_refusal = "correct" not in acts and (run.repeat or was_asked_what or not acts.is_literal)
-            if is_refusal or not self.skill.slots:
+            if is_refusal or not self.skill.slots or isinstance(self.skill, flows.StepForm):
                 return self.repair("cancel")
             return self._what_to_change()
         slot = self.skill.slots.get(run.asking or "")
@@ -171,12 +189,14 @@ class Forms:
 
     def advance(self) -> Step:
         run = self.run
-        is_checked = (self.skill.check and run.filled) or (self.skill.rasa and self.skill.rasa.validator)
+        is_checked = (self.skill.check and run.filled) or (self.skill.rasa and self.skill.rasa.form)
         if is_checked and run.validated != run.slots:
             return Validate(self.skill)
         if run.doubt:
             return self.ask(run.doubt.slot)
         for name, slot in self.skill.slots.items():
+            if self.skill.rasa and name in self.skill.rasa.on_request:
+                continue
             if not all(
                 other in run.filled and run.filled[other].value in values for other, values in slot.when.items()
             ):
@@ -187,7 +207,7 @@ class Forms:
             elif slot_rules.has_passed(self.skill, run, name, self.now):
                 self.lead.append(self.say("time_passed"))
                 return self._reopen(name)
-            elif name not in run.filled and slot.ask and (slot.default is None or slot.optional):
+            elif name not in run.filled and (slot.default is None or (slot.ask and slot.optional)):
                 return self.ask(name)
             elif name not in run.filled:
                 run.filled = {name: slot_rules.shown(slot, self._default(slot), self.say, self.now), **run.filled}
@@ -199,6 +219,10 @@ class Forms:
         if name == CONFIRM or name is None:
             return self._reply(self._confirmation(), yes_no)
         slot = self.skill.slots[name]
+        if name in run.questions:
+            return self._reply(run.questions[name][0], self._offered(run.questions[name][1]))
+        if flows.expecting(self.skill) and not slot.ask:
+            return self._reply("", self._offered(slot.buttons) or list(self.state.payloads))
         question = self._filled_in(slot.ask) or self.say("what_to_change")
         if run.doubt and run.doubt.slot != name:
             run.doubt = None
@@ -233,10 +257,7 @@ class Forms:
         run = self.run
         self.state.tracker.apply(outcome.events)
         if outcome.failure:
-            self.state.forms.pop()
-            return self._closing(
-                Reply(text=self.say(f"action_{outcome.failure}"), source="error", skill=run.skill, slots=run.slots)
-            )
+            return self._failed(outcome.failure)
         for name, reason in outcome.refuse.items():
             self.lead.append(self.say.authored(reason))
             return self._reopen(name)
@@ -244,13 +265,27 @@ class Forms:
             run.filled[name] = Filling(value=value, shown=str(value))
             if name not in self.skill.slots and len(self.state.memory) < 40:
                 self.state.memory[name] = str(value)
-        return self._finish(outcome.text, outcome.buttons)
+        followups = [event["name"] for event in outcome.events if event["event"] in ("followup", "active_loop")]
+        forms = (own for own in self.skills.values() if own.rasa and own.rasa.form and own.rasa.form in followups)
+        return self._finish(outcome.text, outcome.buttons, next(forms, None))
+
+    def _end(self, how: str) -> Run:
+        if self.skill.slots or self.skill.action:
+            self.state.outcomes[flows.flow_of(self.skill)] = how
+        return self.state.forms.pop()
+
+    def _failed(self, how: str) -> Reply:
+        name, run = flows.flow_of(self.skill), self._end("failed" if how == "failed" else "outcome unknown")
+        return self._closing(Reply(text=self.say(f"action_{how}"), source="error", skill=name, slots=run.slots))
 
     def after_validation(self, outcome: Outcome) -> Step:
         """`outcome.slots` holds what the validator set; None refuses a value."""
         run = self.run
         self.state.tracker.apply(outcome.events)
+        if outcome.failure:
+            return self._failed("failed")
         self.lead.append(outcome.text)
+        run.questions = outcome.questions
         for name, reason in outcome.refuse.items():
             self.lead = [self.say.authored(reason)]
             return self._reopen(name)
@@ -261,9 +296,9 @@ class Forms:
                 run.filled[name] = Filling(value=value, shown=str(value))
         wanted = outcome.slots.get("requested_slot", "")
         if any(event["event"] == "active_loop" and not event.get("name") for event in outcome.events):
-            return self._closing(
-                Reply(text=self._said() or self.say("cancelled"), source="skill", skill=self.state.forms.pop().skill)
-            )
+            text, name = self._said() or self.say("cancelled"), flows.flow_of(self.skill)
+            self._end("cancelled")
+            return self._closing(Reply(text=text, source="skill", skill=name))
         if wanted is None:  # the validator needs no more
             run.filled = {name: Filling(value=None) for name in self.skill.slots} | run.filled
         run.validated = run.slots
@@ -319,30 +354,57 @@ class Forms:
                 return self._reopen(name)
         return RunAction(self.skill) if self.skill.action else self._finish("", {})
 
-    def _finish(self, text: str, buttons: dict[str, str]) -> Step:
+    def _finish(self, text: str, buttons: dict[str, str], following: Skill | None = None) -> Step:
         skill = self.skill
-        text = self.say.authored(text) or self._filled_in(skill.reply)
-        if not text and not skill.next:
-            text = self.say("done") if skill.action or skill.slots else self.say("no_reply_written", topic=self.label)
-        done = self.state.forms.pop()
-        self.state.finished = done if skill.slots else self.state.finished
+        self.lead.append(self.say.authored(text) or self._filled_in(skill.reply))
+        done = self._end("done")
+        is_step = isinstance(skill, flows.StepForm)
+        self.state.finished = done if skill.slots and not is_step else self.state.finished
         if amending_skill(done, self.skills):
             self.state.done = done
         elif self.state.done and skill.action and (not skill.slots or self._names(done, self.state.done)):
             self.state.done = None  # another action, such as a cancellation, has dealt with it
-        self.lead.append(text)
-        if following := self.skills.get(skill.next):
-            self.state.forms = [run for run in self.state.forms if run.skill != following.name]
-            self.state.forms.append(Run.of(following))
-            return self.advance()
-        reply = Reply(
-            text=self._said(),
-            source="skill",
-            skill=skill.name,
-            slots=done.slots,
-            buttons=self._offered(buttons or skill.buttons),
-        )
+        following = following or flows.following(skill, self.state.tracker.slots | done.slots, self.skills)
+        if self.state.forms and flows.expecting(following):  # the form that was interrupted has the next question
+            following = None
+        offered = self._offered(buttons or skill.buttons) if not following or flows.expecting(following) else []
+        if following:
+            asked = [skill.name] if is_step and skill.slots else []
+            return self._enter(following, done.filled, [] if skill.action else [*done.trail, *asked])
+        reply = Reply(text=self._said(), source="skill", skill=flows.flow_of(skill), slots=done.slots, buttons=offered)
+        if isinstance(skill, flows.StepForm) and skill.step.person:
+            self.wants_person = True
+            return reply
+        reply.text = reply.text or self._last_word(skill)
         return self._closing(reply)
+
+    def _last_word(self, skill: Skill) -> str:
+        """For a skill that ends with nothing to say. A Rasa action that says nothing may have done nothing."""
+        if skill.action and not skill.rasa:
+            return self.say("done")
+        if skill.rasa or isinstance(skill, flows.StepForm) or not (skill.slots or skill.is_plain_reply):
+            return self.say("all_right")
+        return self.say("done") if skill.slots else self.say("no_reply_written", topic=self.label)
+
+    def go_to(self, name: str) -> Step:
+        """Leaves the running step for the one that the user's message has chosen."""
+        skill, left = self.skill, self.state.forms.pop()
+        following = flows.target(skill, name, self.skills)
+        if following is None:
+            return self._closing(Reply(text=self.say("all_right"), source="skill", skill=flows.flow_of(skill)))
+        return self._enter(following, left.filled, left.trail)
+
+    def _enter(self, skill: Skill, known: dict[str, Filling], trail: list[str]) -> Step:
+        """A step knows what was given before it. Another skill starts afresh."""
+        run = Run.of(skill)
+        self.state.forms = [*(own for own in self.state.forms if own.skill != skill.name), run]
+        if isinstance(skill, flows.StepForm):
+            run.filled = {name: filling for name, filling in known.items() if name not in skill.slots}
+            run.trail = trail[-MAX_STEPS_BACK:]
+            self.lead.append(self._filled_in(skill.step.say))
+        elif opening := self.evidence.openings.get(skill.name):
+            return self.take(opening)
+        return self.advance()
 
     def _names(self, run: Run, other: Run) -> bool:
         """Whether it holds the other's reference."""
@@ -363,8 +425,13 @@ class Forms:
             self.say.authored(template),
             dict.fromkeys([*self.skill.slots, *self.knowledge.content.rasa_domain.get("slots", ())], "")
             | self.state.tracker.slots
-            | {name: filling.shown for name, filling in self.run.filled.items()},
+            | {name: filling.shown for name, filling in self.run.filled.items() if not self._is_rasas(name)},
         )
+
+    def _is_rasas(self, name: str) -> bool:
+        """An imported bot shows a value as its tracker has it, but for a date or a yes, which are worded."""
+        slot = self.skill.slots.get(name)
+        return name in self.state.tracker.slots and not (slot and slot.type in ("date", "yes_no", "duration"))
 
     def _said(self) -> str:
         text, self.lead = " ".join(filter(None, self.lead)).replace(" \n", "\n"), []
@@ -375,7 +442,5 @@ class Forms:
             self.lead.append(self.say("way_out"))
             buttons = [*buttons, self.say("restart"), self.say("cancel")]
         self.lead.append(question)
-        run = self.run
-        return Reply(
-            text=self._said(), source="skill", skill=run.skill, slots=run.slots, asking=run.asking, buttons=buttons
-        )
+        run, name = self.run, flows.flow_of(self.skill)
+        return Reply(text=self._said(), source="skill", skill=name, slots=run.slots, asking=run.asking, buttons=buttons)

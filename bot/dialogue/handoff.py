@@ -3,11 +3,14 @@
 from bot.dialogue.forms import MISSES_BEFORE_WAY_OUT
 from bot.dialogue.state import Reply
 from bot.dialogue.turn import Turn
+from nlu.tokens import plain
 
 
 def hand_off(turn: Turn) -> Reply:
-    turn.state.with_person = turn.settings.can_hand_off
-    return turn.built_in("handed_off") if turn.state.with_person else with_contact(turn, turn.built_in("no_handoff"))
+    if not turn.settings.can_hand_off:
+        return with_contact(turn, turn.built_in("no_handoff"))
+    turn.state.with_person, turn.state.is_attended, turn.state.left = True, False, {}
+    return turn.built_in("handed_off").model_copy(update={"buttons": [turn.say("leave")]})
 
 
 def given_up(turn: Turn) -> Reply:
@@ -17,8 +20,26 @@ def given_up(turn: Turn) -> Reply:
 
 
 def while_waiting(turn: Turn) -> Reply:
-    turn.state.with_person = not turn.acts.is_exactly("cancel")
+    """What is said to a person is never a command. Until one has come, the word on the Cancel button is."""
+    ways_out = [turn.say("leave"), *([] if turn.state.is_attended else [turn.say("cancel")])]
+    turn.state.with_person = plain(turn.heard.text) not in map(plain, ways_out)
     return Reply(text="", source="human") if turn.state.with_person else turn.built_in("back_with_bot")
+
+
+def take_message(turn: Turn, has_answer: bool) -> Reply | None:
+    """After nobody came. None if the visitor would rather carry on with the bot."""
+    state, heard = turn.state, turn.heard
+    asked, state.leaving = state.leaving, None
+    contact = heard.contact or state.memory.get("email") or state.memory.get("phone number", "")
+    declines = turn.acts.answer is False or turn.acts.is_exactly("cancel", "thanks", "goodbye")
+    if not heard.contact and (asked == "contact" or declines or has_answer or heard.picked or heard.command):
+        return None
+    if turn.acts.is_exactly("yes"):
+        state.leaving = asked
+        return turn.built_in("take_your_time")
+    state.left = {"message": state.left.get("message") or heard.text, "contact": contact}
+    state.leaving = None if contact else "contact"
+    return turn.built_in("message_taken", contact=contact) if contact else turn.built_in("ask_contact")
 
 
 def offered_if_needed(turn: Turn, reply: Reply) -> Reply:

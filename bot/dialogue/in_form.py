@@ -1,8 +1,10 @@
 """While a form is running: is the message an answer, a repair, or about something else?"""
 
+from bot.content import flows
 from bot.content.skills import CONFIRM, Skill
 from bot.dialogue import built_ins, material
 from bot.dialogue.acts import PLAIN, REPAIRS, Act
+from bot.dialogue.built_ins import social_skill
 from bot.dialogue.plans import Plan
 from bot.dialogue.turn import Turn
 from nlu.tokens import plain
@@ -10,8 +12,27 @@ from nlu.tokens import plain
 _ASIDES: tuple[Act, ...] = ("person", "recall", "identity", "help", "meaning", "summary", "more")
 
 
+def expected(turn: Turn) -> Plan | None:
+    """For a step that listens for certain replies. If it has no `ask` to insist on, any other message ends its flow."""
+    forms, acts, skill = turn.forms, turn.acts, turn.forms.skill
+    if not isinstance(skill, flows.StepForm) or forms.run.asking == CONFIRM:
+        return None
+    meant = turn.heard.command.skill.name if turn.heard.command else social_skill(acts)
+    if turn.best and turn.is_sure(turn.best) and isinstance(source := turn.best.candidate.source, Skill):
+        meant = source.name
+    route = {True: skill.step.yes, False: skill.step.no, None: ""}[acts.answer]
+    if meant in skill.step.on and not route:
+        return forms.go_to(skill.step.on[str(meant)])
+    is_answer = route or (turn.evidence.reading and skill.step.ask and not _is_aside(turn))
+    if flows.expecting(skill) and not is_answer:
+        turn.state.forms.pop()
+    return None
+
+
 def respond(turn: Turn) -> Plan:
     forms, acts, reading = turn.forms, turn.acts, turn.evidence.reading
+    if turn.state.last and turn.state.last.skill == "handed_off" and acts.answer is not None:
+        return forms.ask(forms.run.asking)  # it may have been meant for the person
     if turn.heard.consents:
         return forms.confirmed()
     if _is_a_choice(turn) and reading:
@@ -24,7 +45,7 @@ def respond(turn: Turn) -> Plan:
         return forms.take(reading)
     if step := forms.answer():
         return step
-    if turn.heard.about_self or built_ins.social_skill(acts):
+    if turn.heard.about_self or social_skill(acts):
         return built_ins.respond(turn) or forms.ask(forms.run.asking)
     if _restates_the_skill(turn):
         return forms.ask(forms.run.asking)
@@ -59,19 +80,11 @@ def _restates_the_skill(turn: Turn) -> bool:
     return best is not None and turn.is_sure(best) and best.candidate.source is turn.forms.skill
 
 
-def _starts_another_skill(turn: Turn) -> bool:
-    """The judge knows the bot's skills, where the acts see only that values are given."""
-    source = turn.best.candidate.source if turn.best else None
-    return isinstance(source, Skill) and source is not turn.forms.skill and built_ins.is_authors_own(turn)
-
-
 def _is_aside(turn: Turn) -> bool:
     """Whether the message is about something else, even if it could fill a slot: "is the terrace heated?"."""
     acts = turn.acts
     if acts.best_of(_ASIDES):
         return not _takes_any_text(turn) or acts.giving < 1 - PLAIN
-    if _starts_another_skill(turn) and not _takes_any_text(turn):
-        return True
     if acts.seeking <= max(acts.giving, 0.5) or _restates_the_skill(turn):
         return False
     if material.has_answer(turn):
@@ -89,5 +102,5 @@ def _gives_values(turn: Turn) -> bool:
     if run.asking == CONFIRM:
         is_new = any(run.slots.get(name) not in own.readings for name, own in reading.values.items())
         return bool(reading.rejected or is_new) and (acts.giving >= 0.5 or not reading.is_guess)
-    is_courtesy = built_ins.social_skill(acts) is not None and acts.giving < 0.5
+    is_courtesy = social_skill(acts) is not None and acts.giving < 0.5
     return not (reading.is_guess and is_courtesy)

@@ -1,25 +1,26 @@
 """Answers from the owner's material, in three grades: sure, nearest and none."""
 
-from bot.content.material import FaqEntry, topic_label
+from bot.content.material import AGENTS_WORK, FaqEntry, topic_label
 from bot.content.passages import Passage
-from bot.content.skills import Skill
+from bot.content.skills import NO_ANSWER_SKILL, Skill
 from bot.dialogue.evidence import Finding
+from bot.dialogue.forms import MISSES_BEFORE_WAY_OUT
 from bot.dialogue.plans import Answer, Chat, Cite, Plan
 from bot.dialogue.state import Place, Reply
 from bot.dialogue.turn import Turn, option_of
 from bot.retrieval.judge import NEAREST, WORTH_OFFERING, Judged
 
-# Cosines with a prompt in the bot's dialogues: one that settles the matter, and one that beats an unsure answer.
-SAME_PROMPT, NEAR_PROMPT = 0.85, 0.72
 MOST_BUTTONS = 3
 
 
 def respond(turn: Turn) -> Plan:
     best, findings = turn.best, turn.evidence.findings
-    if is_taught(turn):
-        return chat(turn, taught=True)
+    if (learned := turn.evidence.talk.learned) and is_taught(turn):
+        return _taught(turn, learned.text)
     if len(findings) > 1 and (plan := _answer_each(turn, findings)):
         return plan
+    if best and isinstance(source := best.candidate.source, Skill) and source.name == NO_ANSWER_SKILL:
+        return _offering(turn, [])
     if best is None or best.chance < NEAREST:
         return unknown(turn)
     finding, source = findings[0], best.candidate.source
@@ -75,23 +76,45 @@ def try_another(turn: Turn) -> Plan | None:
     return None
 
 
-def chat(turn: Turn, taught: bool) -> Chat | Reply:
+def chat(turn: Turn, learned: str = "") -> Chat | Reply:
     state, talk = turn.state, turn.evidence.talk
-    if not taught and (turn.heard.language != "en" or not talk.stock):
+    if not learned and (turn.heard.language != "en" or not talk.stock):
         return Reply(text=turn.say("small_talk"), source="chat")
     recent = state.history if state.last and state.last.source == "chat" else []
     is_complaint = "abuse" in turn.acts or "anger" in turn.acts
-    nearest = talk.taught if taught else talk.stock
-    return Chat(turn.heard.text, recent, state.memory.get("name", ""), talk.mood, nearest, taught, is_complaint)
+    return Chat(turn.heard.text, recent, state.memory.get("name", ""), talk.mood, talk.stock, learned, is_complaint)
 
 
 def is_taught(turn: Turn) -> bool:
-    taught, best = turn.evidence.talk.taught, turn.best
-    if not taught:
+    """Whether the dialogues have the reply. What the author wrote comes first, unless they are nearer."""
+    learned, best = turn.evidence.talk.learned, turn.best
+    if not learned or learned.chance < turn.settings.understanding.min_confidence:
         return False
-    if best and turn.is_sure(best):
-        return taught[0][0] > max(SAME_PROMPT, best.candidate.closeness)
-    return taught[0][0] > NEAR_PROMPT
+    if learned.is_expected or not best or not turn.is_sure(best):
+        return True
+    is_authors_task = isinstance(best.candidate.source, Skill)
+    return (
+        bool(learned.text)
+        and not is_authors_task
+        and min(learned.chance, learned.closeness) > max(best.chance, best.candidate.closeness)
+    )
+
+
+def _taught(turn: Turn, text: str) -> Plan:
+    """Where the logs' agent did or looked up something, the bot says that it cannot."""
+    state = turn.state
+    skills = [
+        option_of(own)
+        for own in turn.judged
+        if isinstance(own.candidate.source, Skill) and own.chance >= WORTH_OFFERING
+    ]
+    state.runners_up = skills[:1] or (state.runners_up if state.last and state.last.source == "chat" else [])
+    if text != AGENTS_WORK:
+        return chat(turn, text)
+    state.misses = MISSES_BEFORE_WAY_OUT
+    return Reply(
+        text=turn.say("agents_work"), source="unknown", skill="agents_work", buttons=turn.offer(state.runners_up)
+    )
 
 
 def has_answer(turn: Turn) -> bool:
@@ -101,13 +124,15 @@ def has_answer(turn: Turn) -> bool:
 def _piece(turn: Turn, finding: Finding, judged: Judged) -> Reply | Cite:
     source, is_sure = judged.candidate.source, turn.is_sure(judged)
     if isinstance(source, Passage):
-        return Cite(judged.candidate.number, finding.question, finding.kind, judged.evidence, is_sure)
+        likely = (own.candidate.source for own in finding.judged if own.chance >= NEAREST and own is not judged)
+        others = tuple(own for own in likely if not isinstance(own, Skill))[:2]
+        return Cite(judged.candidate.number, finding.question, finding.kind, judged.evidence, is_sure, others=others)
     assert isinstance(source, FaqEntry)
     return Reply(text=turn.say.authored(source.answer), source="faq") if is_sure else _nearest_entry(turn, source)
 
 
 def _nearest_entry(turn: Turn, entry: FaqEntry) -> Reply:
-    text = turn.say.nearest(turn.say.authored(entry.questions[0]), turn.say.authored(entry.answer))
+    text = turn.say.nearest(turn.say.authored(topic_label(entry)), turn.say.authored(entry.answer))
     return Reply(text=text, source="faq", sure=False)
 
 
@@ -143,11 +168,9 @@ def _answer_each(turn: Turn, findings: list[Finding]) -> Plan | None:
         return turn.forms.start(skill) if skill else None
     if unanswered:
         pieces.append(Reply(text=turn.say("unknown_other"), source="unknown"))
-    if skill and not (skill.slots or skill.confirm or skill.action or skill.next):
+    if skill and skill.is_plain_reply:
         pieces.append(Reply(text=turn.say.authored(skill.reply), source="skill"))
-    buttons = (
-        turn.offer_topics([skill]) if skill and (skill.slots or skill.confirm or skill.action or skill.next) else []
-    )
+    buttons = turn.offer_topics([skill]) if skill and not skill.is_plain_reply else []
     turn.state.rest, turn.state.runners_up = None, []
     return Answer(pieces, buttons)
 

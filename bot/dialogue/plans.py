@@ -5,6 +5,8 @@ from typing import Any, Literal
 
 from pydantic import BaseModel, ConfigDict
 
+from bot.content.material import FaqEntry
+from bot.content.passages import Passage
 from bot.content.skills import Buttons, Skill
 from bot.dialogue.acts import Kind
 from bot.dialogue.state import Place, Reply
@@ -29,8 +31,8 @@ class Chat:
     history: list[tuple[str, str]]
     name: str
     mood: str
-    nearest: list[tuple[float, str]]  # past replies, with the closeness of their prompts
-    taught: bool  # they come from the bot's own dialogues
+    nearest: list[tuple[float, str]]  # built-in replies, with the closeness of their prompts
+    learned: str  # the reply that the bot's own dialogues lead to, if any
     is_complaint: bool = False  # the generator would answer it as if it were bad news
 
 
@@ -44,6 +46,7 @@ class Cite:
     evidence: tuple[float, ...] = ()  # for each of its parts, the chance that the answer needs it
     is_sure: bool = True
     part: int = 0
+    others: tuple[Passage | FaqEntry, ...] = ()  # that may answer it too
 
 
 @dataclass(frozen=True)
@@ -76,4 +79,6 @@ class Outcome(BaseModel):
     slots: dict[str, Value] = {}
     refuse: dict[str, str] = {}  # a slot, and why its value will not do
     events: list[dict[str, Any]] = []  # from a Rasa action server
+    questions: dict[str, tuple[str, dict[str, str]]] = {}  # with their buttons, from its `action_ask_` actions
+    custom: list[Any] = []
     failure: Literal["failed", "unknown"] | None = None

@@ -51,6 +51,8 @@ def objection(slot: Slot, value: Any, say: Wording, now: datetime) -> str | None
     if slot.type not in ORDERED or value is None:
         return None
     timely = slot.type in ("date", "time")
+    if isinstance(value, str) != timely:  # as an action has set it
+        return None
     low: Any = read_written(slot, 0 if slot.min is None and not timely else slot.min, now)
     high: Any = read_written(slot, slot.max, now)
     too_low, too_high = low is not None and value < low, high is not None and value > high

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Mapping
 
-from bot.content.skills import CONFIRM, Skill, Slot
+from bot.content.skills import CONFIRM, Skill, Slot, name_words
 from bot.dialogue.state import Run, State
 from nlu.tokens import stems, words
 
@@ -23,7 +23,7 @@ ALIKE = [
         "phone mobile telephone",
     )
 ]
-PEOPLE = set.union(*ALIKE[:3])
+_PEOPLE = set.union(*ALIKE[:3])
 # Two slots of one type usually differ as a start and an end do.
 STARTS = set(
     words(
@@ -36,10 +36,6 @@ ARRIVING, _LEAVING = {"arrive", "arrival", "arriving"}, {"depart", "departing", 
 
 def alike(cues: set[str]) -> set[str]:
     return cues.union(*(group for group in ALIKE if group & cues))
-
-
-def name_words(name: str) -> str:
-    return re.sub(r"(?<=[a-z])(?=[A-Z])|[_-]", " ", name)
 
 
 def slot_label(name: str) -> str:
@@ -56,7 +52,7 @@ def cue_words(skill: Skill, name: str) -> set[str]:
 
     others = set().union(*(own(other) for other in skill.slots if other != name))
     found = own(name)
-    return (found | (PEOPLE if found & ALIKE[0] else set())) - others
+    return (found | (_PEOPLE if found & ALIKE[0] else set())) - others
 
 
 def role(name: str, slot: Slot) -> set[str]:

@@ -1,9 +1,10 @@
 """What a conversation remembers between turns, and what a turn says."""
 
+import operator
 import zlib
 from typing import Any, Literal, Self
 
-from pydantic import BaseModel, model_validator
+from pydantic import BaseModel, Field, field_validator, model_validator
 
 from bot.content.passages import Passage
 from bot.content.skills import Skill
@@ -13,6 +14,7 @@ Source = Literal["skill", "faq", "document", "chat", "unknown", "human", "cancel
 Writer = Literal["author", "transformer", "quote", "ngram", "remote"]
 STATE_FORMAT = 1
 KEPT_EVENTS = 100
+FORM_SLOTS = "form_slots"  # an event of our own, which names the slots that a form has taken
 
 
 class Citation(BaseModel):
@@ -33,6 +35,7 @@ class Reply(BaseModel):
     buttons: list[str] = []  # pressing one sends its text as a message
     citations: list[Citation] = []
     language: str = ""  # the conversation's
+    custom: list[Any] = Field(default=[], exclude_if=operator.not_)  # an imported Rasa bot's payloads
 
     @model_validator(mode="after")
     def _no_answer_is_never_sure(self) -> Self:
@@ -77,6 +80,8 @@ class Run(BaseModel):
     offered: list[str] = []  # slots for which a remembered value has been offered
     validated: dict[str, Value] | None = None  # the slots as a Rasa validator last saw them
     repeat: bool = False  # an earlier run has acted, so this one needs a yes even without `confirm`
+    trail: list[str] = []  # the steps of its flow that asked something, since the last action
+    questions: dict[str, tuple[str, dict[str, str]]] = {}  # and their buttons, as a Rasa action worded them
 
     @classmethod
     def of(cls, skill: Skill) -> Self:
@@ -91,18 +96,26 @@ class Tracker(BaseModel):
     """What a Rasa action server is told of the conversation."""
 
     sender: str = ""
+    channel: str = ""
     slots: dict[str, Any] = {}
+    used: list[str] = []  # slots whose values a form has taken, so that its next run asks again
     events: list[dict[str, Any]] = []
+    # These two are of the message in hand.
+    metadata: dict[str, Any] = Field(default={}, exclude_if=operator.not_)
+    pressed: list[dict[str, Any]] = Field(default=[], exclude=True)  # a payload's entities
 
     def apply(self, events: list[dict[str, Any]]) -> None:
         for event in events:
-            if event["event"] in ("reset_slots", "restart"):
+            if event["event"] == FORM_SLOTS:
+                self.used = sorted({*self.used, *event["names"]})
+            elif event["event"] in ("reset_slots", "restart"):
                 self.slots = {}
             elif event["event"] == "slot" and event["value"] is None:
                 self.slots.pop(event["name"], None)
             elif event["event"] == "slot":
                 self.slots[event["name"]] = event["value"]
-        self.events = [*self.events, *events][-KEPT_EVENTS:]
+                self.used = [name for name in self.used if name != event["name"]]
+        self.events = [*self.events, *(own for own in events if own["event"] != FORM_SLOTS)][-KEPT_EVENTS:]
 
 
 class State(BaseModel):
@@ -113,6 +126,7 @@ class State(BaseModel):
     done: Run | None = None  # the last run that can be amended, or that amended it
     memory: dict[str, str] = {}
     history: list[tuple[str, str]] = []  # the last few turns
+    dialogue: list[tuple[str, str]] = []  # more of them, for a bot that has learned from dialogues
     question: str = ""  # what a follow-up would continue
     last: Reply | None = None
     rest: Place | None = None  # where the last answer's page goes on
@@ -124,3 +138,14 @@ class State(BaseModel):
     offered_person: bool = False
     misses: int = 0
     with_person: bool = False
+    is_attended: bool = False  # somebody has taken the conversation
+    leaving: Literal["message", "contact"] | None = None  # what the bot has asked for, since nobody came
+    left: dict[str, str] = {}  # the `message` and `contact` that it was given
+    outcomes: dict[str, str] = {}  # how each form last ended
+
+    @field_validator("format")
+    @classmethod
+    def _is_known(cls, number: int) -> int:
+        if number > STATE_FORMAT:
+            raise ValueError(f"this conversation is in format {number}; upgrade chinwag to go on with it")
+        return number

@@ -1,13 +1,13 @@
 """The shortlist for a question: the skills, FAQ entries and passages that could answer it."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from rapidfuzz import fuzz, process, utils
 
-from bot.content.material import FaqEntry, Topic
+from bot.content.material import FaqEntry, Topic, topic_name
 from bot.content.passages import Passage
-from bot.content.skills import Skill
+from bot.content.skills import NO_ANSWER_SKILL, Skill
 from bot.retrieval.knowledge import Knowledge
 from bot.retrieval.search_text import without_names
 from models.encoder import STOCK_ENCODER, passage_encoder, sentence_encoder
@@ -16,6 +16,7 @@ from nlu.intents import Match
 from nlu.tokens import content_words, plain, stems
 
 PASSAGES = 8
+_SAME_QUESTION = 0.8  # the cosine with a message that a trainer has marked as having no answer
 _ANSWER_CHARACTERS = 600
 _WORDINGS_COMPARED = 300
 
@@ -36,6 +37,10 @@ class Shortlist:
     candidates: list[Candidate]
     own_names: Sequence[str] = ()  # of the owner, which were left out of it
 
+    def shortened(self) -> "Shortlist":
+        """The best two of each kind, so that each still has a rival to be weighed against."""
+        return replace(self, candidates=[own for own in self.candidates if own.rank < 2])
+
 
 def retrieve(question: Analysis, knowledge: Knowledge, passages: int = PASSAGES) -> Shortlist:
     content = knowledge.content
@@ -51,6 +56,10 @@ def retrieve(question: Analysis, knowledge: Knowledge, passages: int = PASSAGES)
         Candidate(knowledge.topics[number], number, rank, score, closeness)
         for rank, (number, score, closeness) in enumerate(topics)
     ]
+    refusals = [own for own in candidates if topic_name(own.source) == NO_ANSWER_SKILL]  # type: ignore[arg-type]
+    if refusals and refusals[0].rank == 0 and match.closeness > _SAME_QUESTION:
+        return Shortlist(text, match._replace(confidence=1.0), refusals)
+    candidates = [own for own in candidates if own not in refusals]
     if passages and content.passages and stems(text):
         vector = passage_encoder(STOCK_ENCODER).encode(text).vector if is_stock else encoded.vector
         hits = knowledge.indexes.passages.search(text, vector, passages, _synonyms(question, text, knowledge))

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from bot.content.material import FaqEntry, written_examples
+from bot.content.material import FaqEntry, Topic, written_examples
 from bot.content.passages import Passage
 from bot.content.prompts import judge_prompt
 from bot.content.skills import Skill
@@ -51,9 +51,21 @@ def without_reading(shortlist: Shortlist, has_documents: bool) -> list[Judged] |
     return None
 
 
+def _model_name(is_multilingual: bool) -> str:
+    return "judge-multilingual" if is_multilingual else "judge"
+
+
+def chance_alone(question: str, source: Topic, is_multilingual: bool) -> float:
+    """By the small judge, for a source that is on no shortlist."""
+    question = question[-_QUESTION_CHARACTERS:]
+    return float(
+        sigmoid(pair_model(_model_name(is_multilingual)).read(question, described(source, question)).logits[0, 0])
+    )
+
+
 class Judge:
     def __init__(self, is_multilingual: bool, network: TextNetwork | None) -> None:
-        self.model_name = "judge-multilingual" if is_multilingual else "judge"
+        self.model_name = _model_name(is_multilingual)
         self._network = network
 
     def __call__(self, shortlist: Shortlist, second_opinion: bool = True) -> list[Judged]:
@@ -72,22 +84,21 @@ class Judge:
         return sorted(judged, key=lambda own: -own.chance)
 
     def read(self, shortlist: Shortlist) -> list[Reading]:
-        return pair_model(self.model_name).read_each(*_as_read(shortlist, shortlist.candidates))
+        return pair_model(self.model_name).read_each(_as_read(shortlist, shortlist.candidates))
 
     def reread(self, shortlist: Shortlist, places: Sequence[int]) -> list[float]:
         """The larger network's log-odds; none if it is off, loading or overloaded."""
-        question, texts = _as_read(shortlist, [shortlist.candidates[at] for at in places])
-        prompts = [judge_prompt(question, text) for text in texts]
+        prompts = [judge_prompt(*pair) for pair in _as_read(shortlist, [shortlist.candidates[at] for at in places])]
         try:
             return self._network.log_odds(prompts) if self._network else []
         except Unavailable:
             return []
 
 
-def _as_read(shortlist: Shortlist, candidates: Sequence[Candidate]) -> tuple[str, list[str]]:
+def _as_read(shortlist: Shortlist, candidates: Sequence[Candidate]) -> list[tuple[str, str]]:
     """Both networks read the same question and the same texts."""
     question = shortlist.question[-_QUESTION_CHARACTERS:]
-    return question, [described(candidate.source, question, shortlist.own_names) for candidate in candidates]
+    return [(question, described(candidate.source, question, shortlist.own_names)) for candidate in candidates]
 
 
 def in_doubt(chances: Array) -> list[int]:

@@ -10,8 +10,10 @@ from pathlib import Path
 from typing import Any, Protocol, Self, get_type_hints
 
 from bot import builtin
-from bot.content.material import Content, Topic, topic_name, written_examples
+from bot.content import flows
+from bot.content.material import HELD_BACK, Content, Topic, topic_name, written_examples
 from bot.content.skills import Skill
+from bot.retrieval.next_reply import NextReplies
 from bot.retrieval.passage_index import PassageIndex
 from bot.retrieval.search_text import Speller, without_names
 from models import weights
@@ -20,9 +22,9 @@ from models.weights import Array
 from nlu.chart import ChartParser
 from nlu.grammar import Grammar
 from nlu.intents import TopicMatcher
-from nlu.tokens import plain
+from nlu.tokens import plain, sentences
 
-BUILD_FORMAT = 5  # part of a build's fingerprint, so a new format rebuilds by itself
+BUILD_FORMAT = 6  # part of a build's fingerprint, so a new format rebuilds by itself
 BUILD = f"build of format {BUILD_FORMAT}"
 
 
@@ -51,7 +53,8 @@ class Features(Protocol):
 class Indexes:
     topics: TopicMatcher
     passages: PassageIndex
-    prompts: Array  # vectors of the bot's own exchanges, then of the built-in small talk
+    replies: NextReplies
+    small_talk: Array  # vectors of the built-in prompts
 
 
 @dataclass(frozen=True)
@@ -68,9 +71,8 @@ class Knowledge:
         indexes = Indexes(
             TopicMatcher.fit(features.terms(texts), encode(texts), [number for _, number in examples]),
             PassageIndex.fit(content.passages, functools.partial(encode, of_passages=True)),
-            encode(
-                [*(exchange.message for exchange in content.exchanges), *(said for said, _ in builtin.small_talk())]
-            ),
+            NextReplies.fit(content, encode),
+            encode([said for said, _ in builtin.small_talk()]),
         )
         return cls(content, indexes, fingerprint)
 
@@ -78,7 +80,7 @@ class Knowledge:
         arrays = dict(_flattened(self.indexes)) | {
             "content": weights.pack(self.content.model_dump_json().encode(), level=1)
         }
-        weights.save(path, BUILD, arrays, fingerprint=self.fingerprint)
+        weights.save(path, BUILD, arrays, fingerprint=self.fingerprint, named_answers=self.content.named_answers)
 
     @classmethod
     def load(cls, path: Path) -> Self:
@@ -92,13 +94,13 @@ class Knowledge:
 
     @functools.cached_property
     def skills(self) -> dict[str, Skill]:
-        return {skill.name: skill for skill in self.content.skills}
+        return flows.runnable(self.content.skills)
 
     @functools.cached_property
     def starters(self) -> list[Topic]:
         """A few topics to show someone who does not know what to ask."""
         forms = [skill for skill in self.content.skills if skill.examples and skill.slots]
-        topics: list[Topic] = [*forms[:1], *self.content.faq[:3]]
+        topics: list[Topic] = [*forms[:1], *[entry for entry in self.content.faq if not entry.is_from_customers][:3]]
         return topics[:3]
 
     @functools.cached_property
@@ -114,12 +116,14 @@ class Knowledge:
 
     @functools.cached_property
     def by_example(self) -> dict[str, int]:
-        """The author's own examples always match."""
+        """The author's own examples always match. A trainer's correction comes first."""
+        numbers = {topic_name(topic): number for number, topic in reversed(list(enumerate(self.topics)))}
+        corrected = {plain(text): numbers[name] for text, name in self.content.taught.items()}
         return {
             plain(text): number
             for number, topic in reversed(list(enumerate(self.topics)))
             for text in written_examples(topic)
-        }
+        } | corrected
 
     @functools.cached_property
     def speller(self) -> Speller:
@@ -134,20 +138,32 @@ class Knowledge:
         }
 
     @functools.cached_property
-    def replies(self) -> list[str]:
-        """The reply to each row of `indexes.prompts`."""
-        return [*(exchange.reply for exchange in self.content.exchanges), *(reply for _, reply in builtin.small_talk())]
+    def small_talk(self) -> list[str]:
+        """The reply to each row of `indexes.small_talk`."""
+        return [reply for _, reply in builtin.small_talk()]
+
+    @functools.cached_property
+    def group_of(self) -> dict[str, int]:
+        """Of each wording that may be said."""
+        return {turn.reply: turn.group for turns in self.content.dialogues for turn in turns if turn.group != HELD_BACK}
+
+    @functools.cached_property
+    def sayable(self) -> set[str]:
+        """Each sentence of those wordings."""
+        return {plain(sentence.text) for reply in self.group_of for sentence in sentences(reply)}
 
     @functools.cached_property
     def reply_model(self) -> NgramModel:
-        return NgramModel.of_texts(self.replies[-5000:])
+        return NgramModel.of_texts([*filter(None, self.group_of), *self.small_talk][-5000:])
 
     @functools.cached_property
     def typing_model(self) -> NgramModel:
-        """For suggestions as a user types. Dialogues stay out: they hold other customers' words."""
-        return NgramModel.of_texts(
-            [text.lower() for topic in self.topics for text in written_examples(topic)][:20_000], 3
-        )
+        """For suggestions as a user types. Whatever customers wrote stays out."""
+        topics = (own for own in self.topics if isinstance(own, Skill) or not own.is_from_customers)
+        written = [
+            text.lower() for topic in topics for text in written_examples(topic) if text not in self.content.taught
+        ]
+        return NgramModel.of_texts(written[:20_000], 3)
 
 
 def _flattened(value: Any, prefix: str = "") -> Iterator[tuple[str, Array]]:

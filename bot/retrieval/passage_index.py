@@ -14,6 +14,13 @@ from nlu.tokens import stems
 # A vector for each sentence finds one fact in a mixed paragraph, but triples the time to index.
 MOST_SENTENCE_VECTORS = 12_000
 LEXICAL_WEIGHT = 0.4
+_CODE_CHARACTERS = 80
+
+
+def _meaning_of(passage: Passage) -> str:
+    """Code says little to the encoder, and takes it long. Its words are still searched."""
+    parts = (part.text[:_CODE_CHARACTERS] if part.kind == "code" else part.text for part in passage.parts)
+    return f"{passage.title}: {' '.join(parts)}" if passage.title else " ".join(parts)
 
 
 class Hit(NamedTuple):
@@ -31,7 +38,7 @@ class PassageIndex:
 
     @classmethod
     def fit(cls, passages: Sequence[Passage], encode: Callable[[Sequence[str]], Array]) -> Self:
-        groups = [[passage.titled_text] for passage in passages]
+        groups = [[_meaning_of(passage)] for passage in passages]
         if sum(len(passage.parts) for passage in passages) <= MOST_SENTENCE_VECTORS:
             for group, passage in zip(groups, passages, strict=True):
                 group += [f"{passage.heading}: {part.text}" for part in passage.parts if part.kind != "code"]

@@ -8,6 +8,7 @@ import secrets
 import sys
 import threading
 import traceback
+from collections import defaultdict
 from collections.abc import Awaitable, Callable
 from concurrent.futures import Future
 from contextlib import suppress
@@ -26,6 +27,9 @@ from models.errors import ChinwagError
 from nlu.types import Value
 
 log = logging.getLogger("chinwag")
+# A thread cannot be stopped, so the calls of each function that are past their time are counted, and limited.
+MOST_HUNG = 8
+_HUNG: dict[str, list[threading.Thread]] = defaultdict(list)
 
 
 def is_webhook(action: str) -> bool:
@@ -33,12 +37,14 @@ def is_webhook(action: str) -> bool:
 
 
 class Actions:
-    def __init__(self, path: Path, skills: list[Skill], timeout: float, rasa: RasaBridge | None = None) -> None:
+    def __init__(
+        self, path: Path, source: str, skills: list[Skill], timeout: float, rasa: RasaBridge | None = None
+    ) -> None:
         self._timeout, self._rasa = timeout, rasa
         self._functions: dict[str, Callable[..., Any]] = {}
         named = [(skill, name) for skill in skills for name in (skill.action, skill.check)]
         wanted = [(skill, name) for skill, name in named if name not in ("", RASA) and not is_webhook(name)]
-        found = _load(path) if wanted and path.exists() else {}
+        found = _load(path, source) if wanted else {}
         for skill, name in wanted:
             if name not in found:
                 remedy = suggestion(name, list(found)) if found else f"Add `def {name}(slots, key):` to it."
@@ -100,6 +106,10 @@ class Actions:
                 return response.json()
             return None
         function = self._functions[name]
+        _HUNG[name] = [thread for thread in _HUNG[name] if thread.is_alive()]
+        if len(_HUNG[name]) >= MOST_HUNG:
+            log.error("The action of %s is not started, as %d earlier calls have never returned", skill.name, MOST_HUNG)
+            return False
         arguments = (slots, key)[: len(inspect.signature(function).parameters)]
         # A thread of its own, with its own loop if need be: even an async action that blocks holds up nobody.
         done: Future[Any] = Future()
@@ -114,8 +124,13 @@ class Actions:
             except BaseException as error:
                 done.set_exception(error)
 
-        threading.Thread(target=work, name=f"action {skill.name}", daemon=True).start()
-        return await asyncio.wrap_future(done)
+        thread = threading.Thread(target=work, name=f"action {skill.name}", daemon=True)
+        thread.start()
+        try:
+            return await asyncio.wrap_future(done)
+        except asyncio.CancelledError:
+            _HUNG[name].append(thread)
+            raise
 
 
 def _outcome(result: object, skill: Skill) -> Outcome:
@@ -143,12 +158,12 @@ def _outcome(result: object, skill: Skill) -> Outcome:
     return outcome
 
 
-def _load(path: Path) -> dict[str, Callable[..., Any]]:
+def _load(path: Path, source: str) -> dict[str, Callable[..., Any]]:
     spec = importlib.util.spec_from_file_location("chinwag_bot_actions", path)
     assert spec
     module = sys.modules[spec.name] = importlib.util.module_from_spec(spec)
     try:
-        exec(compile(path.read_bytes(), path, "exec"), vars(module))  # no bytecode cache to go stale
+        exec(compile(source, path, "exec"), vars(module))  # no bytecode cache to go stale
     except Exception as error:
         lines = [frame.lineno for frame in traceback.extract_tb(error.__traceback__) if frame.filename == str(path)]
         line = lines[-1] if lines else getattr(error, "lineno", "?")

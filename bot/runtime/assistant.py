@@ -10,7 +10,7 @@ from zoneinfo import ZoneInfo
 
 from bot.answers.generators import Generator, LocalGenerator, tuned
 from bot.answers.remote import RemoteGenerator
-from bot.answers.verifier import Verifier
+from bot.answers.verifier import verifier_for
 from bot.answers.writer import ReplyWriter
 from bot.content.settings import Settings
 from bot.content.wording import Wording
@@ -26,6 +26,7 @@ from bot.tools.translation import Translator
 from bot.trace import Trace
 from bot.understanding import commands, gathering, questions
 from bot.understanding.acts import ActReader
+from bot.understanding.marks import SlotReader
 from bot.understanding.understand import Understander
 from models import runtime
 from models.encoder import STOCK_ENCODER
@@ -54,32 +55,40 @@ class Assistant:
         self._network = generator.stock_network if generator and settings.understanding.second_opinion else None
         is_multilingual = content.encoder != STOCK_ENCODER
         self._judge, self._acts = judge.Judge(is_multilingual, self._network), ActReader(is_multilingual, self._network)
-        rasa = RasaBridge(content.rasa_domain, settings.actions.rasa_url) if content.rasa_domain else None
+        self._slots = SlotReader(is_multilingual)
+        rasa = RasaBridge(content.rasa_domain, settings.actions.rasa_url, self._slots) if content.rasa_domain else None
         self.pipeline = Pipeline(
             knowledge,
-            understand=Understander(knowledge, self._acts, settings.bot.region),
-            standalone=functools.partial(questions.standalone, network=self._network),
+            understand=Understander(knowledge, self._acts, self._slots, settings.bot.region),
+            standalone=functools.partial(
+                questions.standalone,
+                network=self._network,
+                remote=generator.rewrite if isinstance(generator, RemoteGenerator) else None,
+            ),
             retrieve=functools.partial(candidates.retrieve, knowledge=knowledge),
             judge_at_sight=functools.partial(judge.without_reading, has_documents=bool(content.passages)),
             judge=self._judge,
             decider=Decider(knowledge, settings),
-            writer=ReplyWriter(knowledge, generator, Verifier(self._network)),
+            writer=ReplyWriter(knowledge, generator, verifier_for(generator)),
             actions=Actions(
-                folder / settings.content.dir / "actions.py", content.skills, settings.actions.timeout_seconds, rasa
+                folder / settings.content.dir / "actions.py",
+                content.actions_source,
+                list(knowledge.skills.values()),
+                settings.actions.timeout_seconds,
+                rasa,
             ),
             rasa=rasa,
         )
 
     def load_models(self) -> None:
         """Loads now what would otherwise load on first use. Until it returns, fallbacks write."""
-        for name in (self._acts.model_name, self._judge.model_name):
+        for name in (self._acts.model_name, self._slots.model_name, self._judge.model_name):
             pair_model(name)
         self.pipeline.retrieve(self.analysis("warm up"))
         for load in STOCK_MODELS:
             load()
-        for large in (self.generator, self._network):
-            if large:
-                large.load()
+        if self.generator:
+            self.generator.load()
 
     async def respond(
         self, state: State, text: str, at: datetime, effects: Effects, trace: Trace | None = None

@@ -6,6 +6,7 @@ from typing import Any, get_args
 from bot.content.material import topic_label
 from bot.content.passages import Passage
 from bot.dialogue.acts import Act
+from bot.dialogue.events import Refusal
 from bot.dialogue.evidence import Evidence
 from bot.dialogue.plans import Outcome
 from bot.dialogue.state import Reply, State
@@ -20,7 +21,8 @@ async def explain(assistant: Assistant, state: State, text: str) -> dict[str, An
     with trace.timing("the whole turn"):
         reply = await conversation.say(text, trace)
     message, evidence = trace.message, trace.evidence
-    assert message and evidence
+    if not message or not evidence:
+        raise Refusal("bad_request", "That is a command. Press “Start again” instead.")
     message.intent = evidence.intent
     analysis = await asyncio.to_thread(message.to_json)  # with the parts that this turn had no use for
     topics, passages = [], []

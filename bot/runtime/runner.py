@@ -12,11 +12,14 @@ from bot.content.wording import Wording
 from bot.dialogue.events import Delta, ReplyEvent
 from bot.dialogue.plans import Outcome
 from bot.dialogue.state import Reply, State
+from bot.rasa.payloads import REST
 from bot.runtime.assistant import Assistant
 from bot.runtime.feed import Feed
 from bot.runtime.store import turns
-from bot.runtime.store.database import Connection, Database, StoreUnavailable
+from bot.runtime.store.connections import Connection
+from bot.runtime.store.database import Database, StoreUnavailable
 from bot.runtime.store.turns import Claim
+from bot.trace import Trace
 
 T = TypeVar("T")
 MAX_ATTEMPTS = 2
@@ -27,7 +30,13 @@ class TurnRunner:
     def __init__(self, claim: Claim, assistant: Assistant, database: Database, feed: Feed) -> None:
         self.claim, self._assistant, self._database, self._feed = claim, assistant, database, feed
         self._thinking: asyncio.Task[tuple[State, Reply]] | None = None
-        self._acted = 0
+        self._acted, self._trace = 0, Trace()
+
+    @property
+    def question(self) -> str:
+        """The message as it would stand alone."""
+        findings = self._trace.evidence.findings if self._trace.evidence else []
+        return findings[0].question if len(findings) == 1 else ""
 
     def interrupt(self) -> None:
         """The store has accepted a cancel."""
@@ -43,7 +52,9 @@ class TurnRunner:
             log.error("Giving up on a message that was running in %d crashes", MAX_ATTEMPTS)
             return self._failure()
         state, at = State.model_validate_json(claim.state), datetime.fromtimestamp(claim.at, UTC)
-        self._thinking = asyncio.create_task(self._assistant.respond(state, claim.message.text, at, self))
+        if claim.message.metadata is not None:
+            state.tracker.channel, state.tracker.metadata = REST, claim.message.metadata
+        self._thinking = asyncio.create_task(self._assistant.respond(state, claim.message.text, at, self, self._trace))
         try:
             await asyncio.wait([self._thinking])
         finally:

@@ -6,18 +6,20 @@ import hashlib
 import logging
 import secrets
 import time
-from collections.abc import Callable, Coroutine
+from collections.abc import Awaitable, Callable, Coroutine
 from contextlib import suppress
 from typing import Any
 
-from bot.dialogue.events import Event, OperatorEvent, Refusal, ReplyEvent, UserEvent
+from bot import workload
+from bot.dialogue.events import Event, Refusal, ReplyEvent, UserEvent
 from bot.runtime import metrics
 from bot.runtime.assistant import Assistant
 from bot.runtime.feed import Feed
 from bot.runtime.handoffs import Handoffs
 from bot.runtime.runner import TurnRunner
 from bot.runtime.store import records, schema, turns
-from bot.runtime.store.database import Connection, Database, StoreUnavailable
+from bot.runtime.store.connections import Connection
+from bot.runtime.store.database import Database, StoreUnavailable
 from models.errors import ChinwagError
 
 log = logging.getLogger("chinwag")
@@ -31,9 +33,10 @@ class Service:
     def __init__(self, assistant: Assistant) -> None:
         self.assistant = assistant  # replaced by a hot swap; a turn keeps the one that it started with
         self._settings = assistant.settings.store
-        self.database = Database(self._settings.url, assistant.folder)
+        self.database = Database(self._settings.url, assistant.folder, self._settings.lease_seconds)
         self.feed = Feed(self.database)
-        self.handoffs = Handoffs(self.stored)
+        self.handoffs = Handoffs(self.stored, self.feed, lambda: self.assistant)
+        self.on_deletion: list[Callable[[], Awaitable[None]]] = []
         self.draining = False
         self._worker = turns.Worker(secrets.token_hex(8), self._settings.lease_seconds)
         self._running: dict[str, TurnRunner] = {}
@@ -51,6 +54,7 @@ class Service:
             (self._renew_leases, beat),
             (self._take_over, beat),
             (self.feed.poll, beat),
+            (self.handoffs.give_up_on_overdue, beat),
             (self._expire, 600),
         ):
             _spawn(self._chores, _every(seconds, chore))
@@ -76,11 +80,11 @@ class Service:
 
     async def stored(self, conversation: str, work: Callable[..., Any], *arguments: Any) -> Any:
         """Runs `work(sql, conversation, *arguments)` for a client, who is refused if the store is away."""
-        try:
-            return await self.database.run(conversation, lambda sql: work(sql, conversation, *arguments))
-        except StoreUnavailable as error:
-            log.error("The store is unavailable: %s", error)
-            raise Refusal("unavailable", "The server cannot store anything just now. Try again shortly.") from error
+        return await _or_refused(self.database.run(conversation, lambda sql: work(sql, conversation, *arguments)))
+
+    async def read(self, work: Callable[..., Any], *arguments: Any) -> Any:
+        """Likewise `work(sql, *arguments)`, which may take a while but writes nothing."""
+        return await _or_refused(self.database.read(lambda sql: work(sql, *arguments)))
 
     async def create(self) -> str:
         token = secrets.token_urlsafe(24)
@@ -91,20 +95,28 @@ class Service:
         if len(text) > (limit := self.assistant.settings.limits.message_characters):
             raise Refusal("too_long", f"The message has {len(text):,} characters; the limit is {limit:,}.")
 
-    async def send(self, conversation: str, message_id: str, text: str) -> tuple[list[Event], bool]:
+    async def send(
+        self, conversation: str, message_id: str, text: str, metadata: dict[str, Any] | None = None
+    ) -> tuple[list[Event], bool]:
         """Returns once the message is durable, with its stored events and whether it was new."""
         self.check_length(text)
         if self.draining:
             raise Refusal("unavailable", "The server is restarting. Try again shortly.")
+        if workload.is_full(text):
+            raise Refusal("unavailable", "The server has too many messages in hand. Try again shortly.")
         accepted: asyncio.Future[tuple[list[Event], bool]] = asyncio.get_running_loop().create_future()
         # A task of its own: if the client goes away now, the message is still answered.
-        _spawn(self._turns, self._accept(conversation, UserEvent(id=message_id, text=text), accepted))
+        _spawn(
+            self._turns, self._accept(conversation, UserEvent(id=message_id, text=text, metadata=metadata), accepted)
+        )
         return await accepted
 
-    async def ask(self, conversation: str, message_id: str, text: str) -> ReplyEvent:
+    async def ask(
+        self, conversation: str, message_id: str, text: str, metadata: dict[str, Any] | None = None
+    ) -> ReplyEvent:
         """Sends a message and waits for its reply."""
         with self.feed.listen(conversation, -1) as listener:
-            events, is_new = await self.send(conversation, message_id, text)
+            events, is_new = await self.send(conversation, message_id, text, metadata)
             event: object = events[-1]
             listener.seq = events[-1].seq
             if not is_new:
@@ -118,14 +130,19 @@ class Service:
         if accepted and (runner := self._running.get(conversation)) and runner.claim.message.id == message_id:
             runner.interrupt()
 
-    async def operator_says(self, conversation: str, text: str) -> OperatorEvent:
-        event: OperatorEvent = await self.stored(conversation, records.operator_says, text)
-        self.feed.publish(conversation, event)
-        return event
-
     async def delete(self, conversation: str) -> None:
         await self.stored(conversation, records.delete)
         self.feed.changed(conversation)
+        await self._forget()
+
+    async def _forget(self) -> None:
+        """What was deleted leaves the database's log, and whatever was worked out from it."""
+        self.database.has_deleted.set()
+        with suppress(StoreUnavailable):
+            await self.database.run("", lambda _: None)
+        self.handoffs.forget()
+        for forget in self.on_deletion:
+            await forget()
 
     async def _accept(
         self, conversation: str, message: UserEvent, accepted: asyncio.Future[tuple[list[Event], bool]]
@@ -149,7 +166,7 @@ class Service:
             try:
                 state, reply = await runner.reply()
                 stored, claim = await runner.store(
-                    functools.partial(turns.commit, held=claim, state=state, reply=reply)
+                    functools.partial(turns.commit, held=claim, state=state, reply=reply, question=runner.question)
                 )
             except turns.LeaseLost:
                 self.feed.changed(conversation)
@@ -160,8 +177,8 @@ class Service:
             if stored:
                 self.feed.publish(conversation, stored)
                 metrics.record_turn(stored, time.perf_counter() - started)
-                if state and state.with_person and stored.skill == "handed_off":
-                    _spawn(self._turns, self.handoffs.announce(conversation, self.assistant.settings.handoff.webhook))
+                if stored.skill in ("handed_off", "message_taken"):
+                    _spawn(self._turns, self.handoffs.announce(conversation))
 
     async def _renew_leases(self) -> None:
         async def renew(runner: TurnRunner) -> None:
@@ -183,7 +200,15 @@ class Service:
             return records.expire(sql, self._settings.retention_days)
 
         while self._settings.retention_days and await self.database.run("", expire):
-            pass
+            await self._forget()
+
+
+async def _or_refused(result: Awaitable[Any]) -> Any:
+    try:
+        return await result
+    except StoreUnavailable as error:
+        log.error("The store is unavailable: %s", error)
+        raise Refusal("unavailable", "The server cannot store anything just now. Try again shortly.") from error
 
 
 def _spawn(tasks: set[asyncio.Task[None]], work: Coroutine[Any, Any, None]) -> None:

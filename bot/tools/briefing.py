@@ -12,7 +12,8 @@ from bot.dialogue.acts import COURTESIES
 from bot.dialogue.events import Event, ReplyEvent, UserEvent
 from bot.dialogue.state import Reply
 from bot.understanding import acts, memory
-from nlu.analysis import Analysis, is_english
+from bot.understanding.marks import SlotReader
+from nlu.analysis import Analysis
 from nlu.tokens import content_words
 from nlu.types import Value
 
@@ -29,6 +30,7 @@ class Facts(BaseModel):
     who: dict[str, str]
     wants: list[str]  # in the customer's own words
     slots: dict[str, dict[str, Value]]  # of each form; `mentioned` holds the values in a plain transcript
+    outcomes: dict[str, str] = {}  # of each form: done, cancelled, failed or left open
     mood: str
     unanswered: list[str]
 
@@ -38,9 +40,11 @@ class Facts(BaseModel):
         details = ", ".join(value for key, value in self.who.items() if key != "name")
         wrote = f"wrote {_quoted(self.wants)}" if self.wants else "has not said what they want"
         parts = [f"{name}{f' ({details})' * bool(details)} {wrote}."]
-        for form, slots in self.slots.items():
+        for form, slots in ((own, self.slots.get(own, {})) for own in self.slots | self.outcomes):
             values = ", ".join(f"{slot} {value}" for slot, value in slots.items() if value is not None)
-            parts += [f"{form.replace('_', ' ').capitalize()}: {values}."] * bool(values)
+            outcome = f" ({self.outcomes[form]})" if form in self.outcomes else ""
+            if values or outcome:
+                parts.append(f"{form.replace('_', ' ').capitalize()}{outcome}{': ' if values else ''}{values}.")
         parts += [f"Not answered: {_quoted(self.unanswered)}."] * bool(self.unanswered)
         return " ".join([*parts, f"Mood: {self.mood}."])
 
@@ -77,7 +81,7 @@ def facts_of(conversation: Sequence[Said], known: Mapping[str, str] | None = Non
     who, slots = dict(known or {}), _slots(conversation)
     is_plain = not any(turn.reply and turn.reply.source not in ("human", "unknown") for turn in conversation)
     for analysis in analyses if known is None else ():
-        who |= memory.stated(analysis)
+        who |= memory.stated(analysis, SlotReader(is_multilingual=False))
         for entity in analysis.entities if is_plain else ():
             if entity.text not in who.values() and len(slots.setdefault("mentioned", {})) < 12:
                 same = sum(key.startswith(entity.label) for key in slots["mentioned"])
@@ -89,7 +93,7 @@ def facts_of(conversation: Sequence[Said], known: Mapping[str, str] | None = Non
     missed = [
         t.text for t in conversation if _is_request(t, None) and (not t.reply or t.reply.source in ("unknown", "error"))
     ]
-    moods = [analysis.sentiment.label for analysis in analyses[-6:] if is_english(analysis.text)]
+    moods = [analysis.sentiment.label for analysis in analyses[-6:]]
     return Facts(
         who=who,
         wants=[wants[at] for at in central(wants, MOST_WANTS)],

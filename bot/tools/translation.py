@@ -80,7 +80,7 @@ class Translator:
 
             async def ask(text: str) -> str:
                 try:
-                    return await remote.completed(_RULES.format(**names), text, 500)
+                    return await remote.completed(_RULES.format(**names), text)
                 except Unavailable as error:
                     raise ChinwagError(f"Cannot translate: {error}. Check [generator] url.") from error
 

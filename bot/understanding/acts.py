@@ -4,15 +4,16 @@ import functools
 from contextlib import suppress
 
 from bot import builtin
-from bot.content.prompts import consent_prompt, last_words
+from bot.content.prompts import AGENT, consent_prompt, last_words
 from bot.content.wording import Wording
-from bot.dialogue.acts import COURTESIES, PLAIN, Acts
+from bot.dialogue.acts import COURTESIES, Acts
 from models.network import TextNetwork, Unavailable
 from models.pairs import pair_model, sigmoid
-from nlu.tokens import plain
+from nlu.tokens import plain, sentences
 
 _BUTTONS = ("yes", "no", "cancel", "restart", "skip", "person", "more")  # each is a built-in sentence and an act
 _CERTAIN = 0.995  # of a yes that only the small network has heard
+_SECONDED = 0.85  # the larger network's chance of a yes that the small one finds plain
 _OPENING, _CLOSING = 500, 300  # characters that are read of a long message
 
 
@@ -51,6 +52,10 @@ class ActReader:
         chances = sigmoid(model.read(last_words(asked), text).logits[0])
         return Acts(dict(zip(model.outputs, chances.tolist(), strict=True)))
 
+    def claims(self, reply: str) -> float:
+        """The chance that an agent's reply says that something was done, promised or looked up."""
+        return max((self(AGENT, sentence.text)["claim"] for sentence in sentences(reply)), default=0.0)
+
     def consents(self, asked: str, text: str, acts: Acts) -> bool:
         """Short of a listed yes, both networks must hear one, where the larger is running."""
         if not acts.is_plain_yes or len(text) > _OPENING:
@@ -59,5 +64,5 @@ class ActReader:
             return True
         if self._network:
             with suppress(Unavailable):
-                return bool(sigmoid(self._network.log_odds([consent_prompt(asked, text)])[0]) >= PLAIN)
+                return bool(sigmoid(self._network.log_odds([consent_prompt(asked, text)])[0]) >= _SECONDED)
         return acts["yes"] >= _CERTAIN

@@ -1,191 +1,173 @@
-"""Decides which mention in a message belongs to which slot."""
+"""Which slot each part of a message is for, if any. The slot reader decides; a grammar or a list gives the value."""
 
-import re
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from typing import NamedTuple
 
 from bot.content.skills import CONFIRM, Skill, Slot
+from bot.dialogue.acts import PLAIN, Acts
 from bot.dialogue.evidence import Mention, Reading
-from bot.dialogue.slots import ARRIVING, ENDS, PEOPLE, STARTS, cue_words, role
 from bot.dialogue.state import Run
-from bot.understanding.mentions import Message, indifference, mentions, wants_phrase
-from nlu.tokens import FUNCTION_WORDS, stem, stems, words
+from bot.understanding import choices
+from bot.understanding.marks import LIKELY, Mark, Marks, Moment, SlotReader
+from bot.understanding.mentions import is_free_text, marked_mention, mentions
+from nlu.analysis import Analysis
+from nlu.tokens import words
 
-_NEGATED = re.compile(
-    r"(?i)(?:(?:\bnot|n['’]t|\bdont|\bnever|\bexcept|\bany\w* but|\binstead of|\brather than|\bother than|\bwithout|\bless)"
-    r"(?: (?:want|like|need|do|make|fancy|to|be|sit|go|on|in|at|for|from|the|a|an|any|really|too|very|so|that))*) $"
-)
-_INTRODUCES = set(words("name for under to with is it's its i'm im am me"))
-_POLITE = set(words("please thanks instead then ok okay not now total altogether actually sorry"))
-
-
-class _Scorer:
-    def __init__(self, skill: Skill, run: Run, message: Message) -> None:
-        self.skill, self.run, self.text = skill, run, message.text
-        self.correcting = "correct" in message.acts and not run.misses
-
-    def is_negated(self, mention: Mention, slot: Slot) -> bool:
-        before = self.text[max(0, mention.start - 60) : mention.start]
-        bare_no = (
-            slot.type in ("choice", "yes_no")
-            and self.run.asking != CONFIRM
-            and re.search(r"(?i)(?<!there )\bno $", before)
-        )
-        return bool(_NEGATED.search(before) or bare_no)
-
-    def is_stray(self, name: str, mention: Mention, before: list[str]) -> bool:
-        """A bare number or name, while another slot is being asked for, is more likely a bad answer to that."""
-        if self.run.asking in (None, name) or (self.correcting and self.run.asking != CONFIRM):
-            return False
-        kind, alone = self.skill.slots[name].type, words(self.text) == words(self.text[mention.start : mention.end])
-        introduced = not _INTRODUCES.isdisjoint(before[-2:]) or re.search(r",|\band\b", self.text)
-        if self.run.asking == CONFIRM:  # where the tagger takes any strange word for a name
-            return kind == "person" and alone and self.text.islower() and len(words(self.text)) == 1
-        return (kind == "number" and alone) or (kind == "person" and not introduced)
-
-    def score(self, name: str, mention: Mention, rejected: bool) -> float | None:
-        """How well the mention fits the slot; None if it cannot be meant for it."""
-        slot, cues = self.skill.slots[name], cue_words(self.skill, name)
-        before = words(re.split(r"[,.;]| and ", self.text[max(0, mention.start - 60) : mention.start])[-1])[-4:]
-        after = words(re.split(r"[,.;\d]| and ", self.text[mention.end : mention.end + 60])[0])[:4]
-        counted = slot.type == "number" and (
-            bool(cues & set(map(stem, after[:2]))) or (after[:2] == ["of", "us"] and bool(cues & PEOPLE))
-        )
-        named = bool(cues & set(map(stem, before + (after if mention.readings == (None,) else []))))
-        rivals = [other for other, kind in self.skill.slots.items() if kind.type == slot.type and other != name]
-        near = " ".join(word for word in before if word not in ("the", "on")).replace("check in", "checkin").split()
-        # "to" marks an end only right before it: not in "I want to arrive Friday".
-        marker = next(
-            (
-                word
-                for at, word in enumerate(reversed(near[-2:]))
-                if word in STARTS | ENDS | ARRIVING and (at == 0 or word != "to")
-            ),
-            None,
-        )
-        if self.correcting and marker == "to" and "change" in self.text.lower():
-            marker = None
-        elif not marker and after[:1] == ["to"] and slot.type != "number":
-            marker = "from"
-        if slot.type == "place" and marker in ARRIVING:
-            marker = "to"
-        own_role = role(name, slot) if rivals or slot.type == "place" else set()
-        placed = marker in own_role
-        asked, filled = self.run.asking == name, name in self.run.filled
-        if not (counted or named or placed):
-            counts_another_thing = (
-                bool(after)
-                and after[0] not in FUNCTION_WORDS | _POLITE
-                and after[0] not in ("tomorrow", "today", "tonight", "next")
-            )
-            spelled = self.text[mention.start : mention.end].lower()
-            if spelled == "one" and before[-1:] not in (["for"], ["just"], ["only"], ["it"], []):
-                return None
-            if not asked and (
-                mention.readings == (None,)
-                or (slot.type == "number" and counts_another_thing and not after[0].endswith("day"))
-            ):
-                return None
-            if (
-                mention.guessed
-                and not asked
-                and not (self.correcting and filled and slot.type not in ("date", "phone"))
-            ):
-                return None
-            if self.is_stray(name, mention, before):
-                return None
-            if rivals and own_role and marker and (not asked or marker in ("from", "to", "until")):
-                return None
-            if (
-                filled
-                and slot.type in ("person", "place", "number", "text")
-                and not (self.correcting or rejected or self.run.asking == CONFIRM)
-            ):
-                return None
-        recency = (list(self.run.filled).index(name) + 1) / len(self.run.filled) if filled else 0
-        expected = 1.5 + recency if self.correcting and filled else 1.2 * asked + 0.6 * (not filled) + 0.1 * recency
-        located = slot.type == "place" and before[-1:] in (["in"], ["near"], ["around"])
-        return (
-            0.9 * located
-            + 4 * counted
-            + 3 * placed
-            + 2.5 * named
-            + 3 * rejected
-            + expected
-            - (0.4 if asked else 0.95) * mention.guessed
-        )
+_MOST_MENTIONS = 20
+_FOR_BEING_ASKED = 0.15  # added to its chance, where two slots claim one stretch
 
 
-def read(skill: Skill, run: Run, message: Message) -> Reading:
-    scorer, reading = _Scorer(skill, run, message), Reading()
-    options: list[tuple[float, str, Mention]] = []
-    for name, slot in skill.slots.items():
-        if slot.only_when_asked and run.asking != name:
-            continue
-        found = mentions(name, slot, message, run.asking == name)[:20]
-        if slot.type == "yes_no":
-            found = [replace(m, readings=(False,)) if m.start and scorer.is_negated(m, slot) else m for m in found]
-        elif slot.type != "text" or wants_phrase(name, slot):
-            negated = [m for m in found if scorer.is_negated(m, slot)]
-            current = run.filled[name].value if name in run.filled else None
-            if relevant := [m for m in negated if current in m.readings or run.asking == name]:
-                reading.rejected[name] = relevant
-            found = [m for m in found if m not in negated]
-        if not found and (slot.optional or slot.default is not None) and name not in reading.rejected:
-            found = list(indifference(message.text))
-        scored = ((scorer.score(name, m, name in reading.rejected and name in run.filled), m) for m in found)
-        options += [(score - 2 * (m.readings == (None,)), name, m) for score, m in scored if score is not None]
-    if (
-        (asked := skill.slots.get(run.asking or ""))
-        and asked.type == "text"
-        and not wants_phrase(run.asking or "", asked)
-    ):
-        # Free text may mention a day or a number without meaning to set one.
-        amends = scorer.correcting and any(name in run.filled for _, name, _ in options)
-        options = [option for option in options if (option[1] == run.asking) != amends]
-    spelled_out = [
-        m
-        for _, name, m in options
-        if skill.slots[name].type in ("choice", "pattern") and not m.guessed and m.readings != (None,)
+class Claim(NamedTuple):
+    """What a stretch of the message says of a slot."""
+
+    slot: str
+    mark: Mark
+    mention: Mention  # with no readings, if the stretch holds no value
+    chance: float
+    is_listed: bool = False  # it is one of the slot's choices, by name
+
+
+def moment_of(name: str, filled: Sequence[str], asking: str | None) -> Moment:
+    if asking is None:
+        return "start"
+    if asking in (name, CONFIRM):
+        return "asked" if asking == name else "confirm"
+    if name not in filled:
+        return "later"
+    return "previous" if name == filled[-1] else "earlier"
+
+
+def read(skill: Skill, run: Run, message: Analysis, acts: Acts, reader: SlotReader) -> Reading:
+    asked = skill.slots.get(run.asking or "")
+    if asked and run.asking and (answer := _whole_answer(run.asking, asked, message, acts)):
+        return Reading({run.asking: answer})
+    slots = [
+        (name, slot, moment_of(name, list(run.filled), run.asking))
+        for name, slot in skill.slots.items()
+        if (run.asking == name or not slot.only_when_asked) and not is_free_text(name, slot) and not acts.is_literal
     ]
-    taken: list[Mention] = []
-    for _, name, mention in sorted(options, key=lambda option: -option[0]):
-        slot, earlier = skill.slots[name], reading.values.get(name)
-        if any(_overlap(mention, other) for other in taken) or any(_outranks(other, mention) for other in spelled_out):
-            continue
-        has_twin = sum(other.type == slot.type for other in skill.slots.values()) > 1 and slot.type != "choice"
-        if earlier and (has_twin or mention.guessed != earlier.guessed):
-            continue
-        if merged := _merged(earlier, mention, message.text, slot) if earlier else mention:
-            reading.values[name] = merged
-            taken.append(mention)
+    claims = [
+        claim
+        for (name, slot, _), marks in zip(slots, reader(slots, message), strict=True)
+        for claim in _claims(name, slot, message, marks)
+    ]
+    reading, won = Reading(), _winners(claims, run.asking)
+    for name, slot, _ in slots:
+        _settle(name, slot, [claim for claim in won if claim.slot == name], run, reading)
+    if not asked or not run.asking:
+        return reading
+    if asked.type == "yes_no" and acts.answer is not None:
+        reading.values[run.asking] = Mention(0, 1, (acts.answer,))
+    elif asked.type == "yes_no" and acts.giving < 0.5:  # a question or a doubt about the thing is no yes to it
+        reading.values.pop(run.asking, None)
+    # Free text may mention a day or a number without meaning to set one.
+    amends = "correct" in acts and any(name in run.filled for name in reading.values)
+    takes_it_whole = is_free_text(run.asking, asked) or (asked.takes_any and not reading and acts.giving >= 0.5)
+    if takes_it_whole and message.text.strip() and not amends:
+        return Reading({run.asking: Mention(0, len(message.text), (message.text.strip(),), guessed=True)})
     return reading
+
+
+def answer_to(name: str, slot: Slot, message: Analysis, acts: Acts, reader: SlotReader) -> Mention | None:
+    """For a question that is asked outside any form."""
+    run = Run(skill=name, fingerprint="", asking=name)
+    return read(Skill.model_construct(name=name, slots={name: slot}), run, message, acts, reader).values.get(name)
+
+
+def given(name: str, slot: Slot, value: Analysis) -> Mention | None:
+    """For a text that is known to be the slot's value."""
+    return next(iter(mentions(name, slot, value)), None) or marked_mention(slot, value, 0, len(value.text))
+
+
+def _whole_answer(name: str, slot: Slot, message: Analysis, acts: Acts) -> Mention | None:
+    """A message that is nothing but an answer needs no model."""
+    text = message.text
+    for mention in mentions(name, slot, message):
+        if words(text[mention.start : mention.end]) == words(text):
+            return mention
+    if slot.type == "choice" and not choices.named(slot, message):
+        index = choices.by_position(text, len(slot.choices))
+        return None if index is None else Mention(0, len(text), (list(slot.choices)[index],))
+    if slot.type == "number" and acts.is_exactly("no") and slot.min in (None, 0):
+        return Mention(0, len(text), (0,))
+    # A name or a title can be any word at all.
+    is_bare = acts["value"] >= PLAIN and len(words(text)) == 1 and text.strip().istitle()
+    return marked_mention(slot, message, 0, len(text)) if is_bare and slot.type in ("person", "place", "text") else None
+
+
+def _claims(name: str, slot: Slot, message: Analysis, marks: Marks) -> Iterator[Claim]:
+    found = mentions(name, slot, message)[:_MOST_MENTIONS]
+    for mention in found:
+        if said := marks.of(mention.start, mention.end, LIKELY if mention.guessed or slot.choices else LIKELY / 2):
+            yield Claim(name, said.mark, mention, said.chance, bool(slot.choices))
+    for start, end, mark, chance in marks.stretches():
+        bare = Mention(start, end, ())
+        if not any(_overlap(bare, mention) for mention in found):
+            own = marked_mention(slot, message, start, end) if mark in ("value", "rejected") else None
+            if own or mark != "value":
+                yield Claim(name, mark, own or bare, chance)
+
+
+def _winners(claims: list[Claim], asking: str | None) -> list[Claim]:
+    """Each stretch goes to one slot, and a slot that has none comes before one that has."""
+    won: list[Claim] = []
+    listed = [claim.mention for claim in claims if claim.is_listed]
+    ranked = sorted(
+        claims, key=lambda claim: (not claim.is_listed, -claim.chance - _FOR_BEING_ASKED * (claim.slot == asking))
+    )
+    for is_first_round in (True, False):
+        for claim in ranked:
+            # One "any" can speak for several slots.
+            is_free = not any(
+                _overlap(claim.mention, own.mention) and (own is claim or not own.mark == claim.mark == "any")
+                for own in won
+            )
+            is_served = any((own.slot, own.mark) == (claim.slot, claim.mark) for own in won)
+            if is_free and not (is_first_round and is_served) and not any(_holds(own, claim.mention) for own in listed):
+                won.append(claim)
+    return sorted(won, key=lambda claim: claim.mention.start)
+
+
+def _settle(name: str, slot: Slot, claims: list[Claim], run: Run, reading: Reading) -> None:
+    def marked(mark: Mark) -> list[Mention]:
+        return [claim.mention for claim in claims if claim.mark == mark]
+
+    current, refused, changes = run.slots.get(name), marked("rejected"), [*marked("more"), *marked("fewer")]
+    values = [own for own in marked("value") if not any(own.readings == other.readings for other in refused)]
+    if values and slot.type in ("person", "place", "text", "yes_no"):
+        reading.values[name] = max((own for own in claims if own.mention in values), key=lambda c: c.chance).mention
+    elif values:  # "Monday or Tuesday" is asked about
+        readings = tuple(dict.fromkeys(value for own in values for value in own.readings))
+        reading.values[name] = replace(values[0], readings=readings, firm=values[0].firm and len(values) == 1)
+    elif slot.type == "number" and (parts := marked("part")):
+        reading.values[name] = Mention(parts[0].start, parts[-1].end, (_total(parts),))
+    elif slot.type == "number" and changes and isinstance(current, int | float):
+        reading.values[name] = replace(
+            changes[0], readings=(current + _total(marked("more")) - _total(marked("fewer")),)
+        )
+    elif changes and name in run.filled:  # "an hour later": ask again
+        reading.rejected[name] = changes
+    elif refused and slot.type == "yes_no":
+        reading.values[name] = replace(refused[0], readings=(False,))
+    elif refused and slot.type == "number" and not refused[0].readings and slot.min in (None, 0):
+        reading.values[name] = replace(refused[0], readings=(0,))
+    elif (anything := marked("any")) and not refused and (slot.optional or slot.default is not None):
+        reading.values[name] = replace(anything[0], readings=(None,))
+    if relevant := [own for own in refused if current in own.readings or run.asking == name]:
+        reading.rejected[name] = relevant
+
+
+def _total(parts: list[Mention]) -> float:
+    """A part with no number is one person."""
+    amounts = (own.readings[0] if own.readings else 1 for own in parts)
+    return sum(amount for amount in amounts if isinstance(amount, int | float))
 
 
 def _overlap(one: Mention, other: Mention) -> bool:
     return one.start < other.end and other.start < one.end
 
 
-def _outranks(named: Mention, other: Mention) -> bool:
-    """ "North American" is a cuisine before "north" is an area, and "north" an area before it is a guess at a cuisine."""
-    return _overlap(named, other) and (other.guessed or named.end - named.start > other.end - other.start)
-
-
-def _merged(first: Mention, second: Mention, text: str, slot: Slot) -> Mention | None:
-    """Two mentions for one slot: a sum, alternatives, or a change of mind."""
-    first, second = sorted((first, second), key=lambda mention: mention.start)
-    between, after = text[first.end : second.start], words(text[second.end :])[:1]
-    one, other = first.readings[0], second.readings[0]
-    if (
-        slot.type == "number"
-        and isinstance(one, int)
-        and isinstance(other, int)
-        and set(stems(between)) & PEOPLE
-        and after
-        and stem(after[0]) in PEOPLE
-    ):
-        return Mention(first.start, second.end, (one + other,))
-    if re.search(r"(?i)\b(?:no|actually|sorry|i mean|wait|make (?:it|that))\b|^ to $", between) and slot.type != "text":
-        return second
-    if re.search(r"(?i)\bor\b", between) or (slot.type == "choice" and len(words(between)) < 2):
-        return Mention(first.start, second.end, (*first.readings, *second.readings))
-    return None
+def _holds(named: Mention, other: Mention) -> bool:
+    """ "North American" is a cuisine before "north" is an area."""
+    return _overlap(named, other) and named.end - named.start > other.end - other.start

@@ -1,13 +1,14 @@
 """Finds a slot's choices in a message: by name, synonym, typo or position."""
 
+import functools
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
 from rapidfuzz.distance import OSA
 
 from bot.content.skills import Slot
 from nlu.analysis import Analysis, sense_tagger
-from nlu.tokens import FUNCTION_WORDS, Span, stem, stems, words
+from nlu.tokens import Span, content_words, stem, stems, words
 
 _ORDINALS = "first|1st second|2nd third|3rd fourth|4th fifth|5th sixth|6th".split()
 _WORD = re.compile(r"[^\W_]+")
@@ -55,6 +56,7 @@ def by_position(text: str, count: int) -> int | None:
     return None
 
 
+@functools.lru_cache(2000)
 def _meanings(phrase: str) -> tuple[set[str], set[str]]:
     """The stems of a phrase's synonyms, and of its definitions."""
     wordnet = sense_tagger().wordnet
@@ -63,18 +65,17 @@ def _meanings(phrase: str) -> tuple[set[str], set[str]]:
     return synonyms | {stem(phrase)}, {word for sense in senses for word in stems(wordnet.gloss(sense.synset))}
 
 
-def by_meaning(choices: Sequence[str], analysis: Analysis, ignored: set[str]) -> Iterator[tuple[int, int, str]]:
-    """For a short answer that names no choice: "patio" or "outdoors" for the terrace, "oak" for "oak veneer"."""
-    said = [
-        word for word in word_spans(analysis.text) if word.text not in FUNCTION_WORDS and stem(word.text) not in ignored
-    ]
-    known = {choice: _meanings(" ".join(words(choice)) or choice) for choice in choices[:50]}
-    for word in said if len(said) <= 4 else ():
-        own, (synonyms, _) = stem(word.text), _meanings(word.text)
+def by_meaning(choices: Sequence[str], phrase: str) -> str | None:
+    """For words that name no choice: "patio" or "outdoors" for the terrace, "oak" for "oak veneer"."""
+    known = {choice: _meanings(" ".join(words(choice)) or choice) for choice in choices[:100]}
+    for word in content_words(phrase)[:4]:
+        own, (synonyms, _) = stem(word), _meanings(word)
         tests = (
             [choice for choice in choices if own in stems(choice)],
             [choice for choice, (names, _) in known.items() if own in names or stem(choice.lower()) in synonyms],
-            [choice for choice, (_, defined) in known.items() if len(said) <= 2 and (synonyms - {own}) & defined],
+            [choice for choice in choices if len(word) > 4 and OSA.distance(word, choice.lower()) == 1],
+            [choice for choice, (_, defined) in known.items() if (synonyms - {own}) & defined],
         )
         if len(matching := next(filter(None, tests), [])) == 1:
-            yield word.start, word.end, matching[0]
+            return matching[0]
+    return None

@@ -1,7 +1,6 @@
 """Which steps a message needs, and the `Evidence` that is put together from those that ran."""
 
-import numpy as np
-
+from bot.content import flows
 from bot.content.material import topic_name
 from bot.content.passages import Passage
 from bot.content.skills import Skill
@@ -12,22 +11,23 @@ from bot.dialogue.state import State
 from bot.retrieval.candidates import Shortlist
 from bot.retrieval.judge import NEAREST, Judged
 from bot.retrieval.knowledge import Knowledge
-from bot.understanding import readings, requests
-from models.encoder import STOCK_ENCODER, sentence_encoder
+from bot.understanding import readings, requests, talk
+from bot.understanding.marks import SlotReader
 from nlu.analysis import Analysis
 from nlu.tokens import plain, words
 from nlu.types import Intent
 
 _UNLIKELY = 0.1
-_NEAR_REPLIES = 8
-_SENTENCE = 6  # words; a shorter answer to a form is not worth the time that a search takes
 
 
 def needs_looking_up(heard: Heard, state: State, knowledge: Knowledge) -> bool:
     if heard.command or heard.picked or state.with_person or not words(heard.text):
         return False
     if state.forms:
-        return heard.acts.seeking >= 0.5 or len(words(heard.text)) >= _SENTENCE
+        skill = knowledge.skills.get(state.forms[-1].skill)
+        return heard.acts.seeking >= 0.5 or (
+            isinstance(skill, flows.StepForm) and bool(skill.step.on or skill.step.optional)
+        )
     return not heard.acts.is_literal or plain(heard.text) in knowledge.by_example
 
 
@@ -57,6 +57,7 @@ def evidence(
     knowledge: Knowledge,
     shortlist: Shortlist | None,
     findings: list[Finding],
+    read_slots: SlotReader,
 ) -> Evidence:
     judged = findings[0].judged if findings else []
     leading = [finding.judged[0].candidate.source for finding in findings if finding.judged]
@@ -64,6 +65,7 @@ def evidence(
     named = heard.command.skill if heard.command else picked
     amending = amending_skill(state.done, knowledge.skills) if state.done and "correct" in heard.acts else None
     could_start = [source for source in (*leading, named, amending) if isinstance(source, Skill)]
+    could_start += [own for skill in could_start for own in flows.forms_ahead(skill, knowledge.skills)]
     intent = Intent(topic_name(named), 1.0) if named else intent_of(judged)
     if not intent and (social := social_skill(heard.acts)):
         intent = Intent(social, 1.0 if heard.acts.is_literal else 0.8)
@@ -71,26 +73,11 @@ def evidence(
     return Evidence(
         heard,
         findings,
-        readings.of_current_form(message, heard, state, knowledge.skills),
-        readings.of_openings(message, heard, state, could_start, knowledge.skills),
-        _talk(message, heard, knowledge) if shortlist or not (state.forms or named) else Talk(),
+        readings.of_current_form(message, heard, state, knowledge.skills, read_slots),
+        readings.of_openings(message, heard, state, could_start, knowledge.skills, read_slots),
+        talk.offers(message, heard, state, knowledge, read_slots)
+        if shortlist or not (state.forms or named)
+        else Talk(),
         requests.to_summarise(heard.text, state, knowledge.content.passages, judged) if wants_summary else [],
         intent,
     )
-
-
-def _talk(message: Analysis, heard: Heard, knowledge: Knowledge) -> Talk:
-    content = knowledge.content
-    is_remark = heard.acts.seeking < 0.5 and not social_skill(heard.acts)
-    if not (is_remark or content.exchanges):
-        return Talk()
-    encoded = (
-        message.encoded if content.encoder == STOCK_ENCODER else sentence_encoder(content.encoder).encode(message.text)
-    )
-    similarity, taught = knowledge.indexes.prompts @ encoded.vector, len(content.exchanges)
-
-    def nearest(start: int, end: int | None) -> list[tuple[float, str]]:
-        rows = start + np.argsort(-similarity[start:end])[:_NEAR_REPLIES]
-        return [(float(similarity[row]), knowledge.replies[row]) for row in rows]
-
-    return Talk(nearest(0, taught), nearest(taught, None), message.sentiment.label)

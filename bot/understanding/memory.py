@@ -3,19 +3,18 @@
 import re
 from collections.abc import Mapping
 
+from bot.content.skills import Slot
+from bot.dialogue.acts import PLAIN
 from bot.dialogue.built_ins import USUAL_FACTS
+from bot.understanding.marks import SlotReader
 from nlu.analysis import Analysis
 from nlu.tokens import FUNCTION_WORDS, words
 
-_FIRST_PERSON = re.compile(r"(?i)\b(?:i|im|my|me|this is|we)\b")
-_BEFORE = {  # the label of an entity -> what is remembered, and the words that must come before it
-    "person": ("name", r"\b(?:my name(?:'s| is)|i(?:'m| am)(?: called)?|im|call me|this is)"),
-    "place": (
-        "home",
-        r"\b(?:(?:i|we) live|(?:i'm|i am|im|we're) (?:based|living|from)|i come from|and live|and from)(?: in| near)?|\bfrom(?<=, from)",
-    ),
-    "email": ("email", r"\b(?:my e-?mail(?: address)? is|(?:e-?mail|reach) me (?:at|on))"),
-    "phone": ("phone number", r"\b(?:my (?:phone number|phone|mobile|number) is|(?:call|reach) me (?:at|on))"),
+_OWN = {  # what is remembered, as a slot
+    "name": ("own name", Slot(type="person", ask="What is your own name?")),
+    "home": ("own home", Slot(type="place", ask="Where do you live?")),
+    "email": ("own email", Slot(type="email", ask="What is your own email address?")),
+    "phone number": ("own phone", Slot(type="phone", ask="What is your own phone number?")),
 }
 _STATED = re.compile(r"(?i)^(?:\w+[,!] )?my (name|favou?rite \w+|birthday|\w+'s name) is ((?:[\w'-]+ ?){1,3})[.!]?$")
 _RECALL = re.compile(
@@ -38,20 +37,18 @@ def _key(what: str) -> str:
     return _KEYS.get(what, what)
 
 
-def stated(analysis: Analysis) -> dict[str, str]:
+def stated(message: Analysis, reader: SlotReader) -> dict[str, str]:
     """What the message says of its writer."""
-    text = analysis.text.replace("’", "'")
-    if not _FIRST_PERSON.search(text) or not any(
-        re.search(f"(?i){before}|^my ", text) for _, before in _BEFORE.values()
-    ):
-        return {}
     learned = {}
-    if (said := _STATED.match(text.strip())) and not {*words(said[2])} & (FUNCTION_WORDS - {"will", "may"} | {"not"}):
+    said = _STATED.match(message.text.replace("’", "'").strip())
+    if said and not {*words(said[2])} & (FUNCTION_WORDS - {"will", "may"} | {"not"}):
         learned[_key(said[1])] = said[2].strip()
-    for entity in analysis.entities:
-        key, before = _BEFORE.get(entity.label, ("", ""))
-        if key and len(entity.text.split()) <= 4 and re.search(rf"(?i)(?:{before}) $", text[: entity.start]):
-            learned.setdefault(key, str(entity.value))
+    for key, (name, slot) in _OWN.items():
+        if entities := [entity for entity in message.entities if entity.label == slot.type]:
+            [marks] = reader([(name, slot, "start")], message)
+            for entity in entities:
+                if (own := marks.of(entity.start, entity.end)) and own.mark == "value" and own.chance >= PLAIN:
+                    learned.setdefault(key, str(entity.value))
     return {
         key: value.title() if key in ("name", "home") and value.islower() else value
         for key, value in learned.items()

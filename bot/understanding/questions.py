@@ -1,22 +1,31 @@
 """The questions in a message, each as it would stand alone."""
 
+import functools
+from collections.abc import Callable, Sequence
+
 from bot.content.prompts import SEPARATOR, rewrite_prompt
 from bot.dialogue.state import State
 from models.network import TextNetwork, Unavailable
 from nlu.tokens import stems
 
+Rewrite = Callable[[str, Sequence[tuple[str, str]]], str]
 MOST_QUESTIONS = 3
 _FOLLOW_UP_WORDS = 12
 
 
-def standalone(text: str, state: State, language: str, network: TextNetwork | None) -> list[str]:
+def standalone(
+    text: str, state: State, language: str, may_generate: bool, network: TextNetwork | None, remote: Rewrite | None
+) -> list[str]:
     """For a message that leans on the turn before, asks several things, or rambles."""
     earlier, reply = state.question, state.last.text if state.last else ""
+    writers = [functools.partial(remote, text, state.history)] if remote else []
     if network and language == "en":
+        writers.append(functools.partial(network.write, rewrite_prompt(text, earlier, reply), [text, earlier]))
+    for write in writers if may_generate else ():
         try:
-            written = network.write(rewrite_prompt(text, earlier, reply), copied_from=[text, earlier])
+            written = write()
         except Unavailable:
-            written = ""
+            continue
         questions = [question.strip() for question in written.split(SEPARATOR) if question.strip()]
         said, asked = set(stems(f"{earlier} {reply} {text}")), stems(written)
         if asked and sum(stem in said for stem in asked) >= len(asked) / 2:  # or it has made a question up

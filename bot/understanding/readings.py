@@ -8,12 +8,14 @@ from bot.dialogue.evidence import Heard, Mention, Reading
 from bot.dialogue.slots import opening_run
 from bot.dialogue.state import Doubt, State
 from bot.understanding import assign, choices
-from bot.understanding.mentions import Message, mentions
+from bot.understanding.marks import SlotReader
 from nlu.analysis import Analysis
 from nlu.tokens import plain, stems
 
 
-def of_current_form(message: Analysis, heard: Heard, state: State, skills: dict[str, Skill]) -> Reading:
+def of_current_form(
+    message: Analysis, heard: Heard, state: State, skills: dict[str, Skill], reader: SlotReader
+) -> Reading:
     """The running form, an answer to its doubt included, or else the form that was just finished."""
     run = state.forms[-1] if state.forms else state.finished if "correct" in heard.acts else None
     skill = skills.get(run.skill) if run else None
@@ -24,22 +26,23 @@ def of_current_form(message: Analysis, heard: Heard, state: State, skills: dict[
         run = run.model_copy(update={"asking": CONFIRM, "filled": own, "misses": 0})
     elif run.doubt and (index := _chosen(run.doubt, heard)) is not None:
         return Reading({run.doubt.slot: Mention(0, len(heard.text), (run.doubt.options[index].value,))})
-    return assign.read(skill, run, Message(message, heard.acts))
+    return assign.read(skill, run, message, heard.acts, reader)
 
 
 def of_openings(
-    message: Analysis, heard: Heard, state: State, skills: Iterable[Skill], known: dict[str, Skill]
+    message: Analysis, heard: Heard, state: State, skills: Iterable[Skill], known: dict[str, Skill], reader: SlotReader
 ) -> dict[str, Reading]:
     if heard.command and heard.command.slots:
         skill, given = heard.command
-        found = {
-            n: mentions(n, skill.slots[n], Message(message.of(text), heard.acts), True) for n, text in given.items()
-        }
-        return {skill.name: Reading({name: own[0] for name, own in found.items() if own})}
+        found = {name: assign.given(name, skill.slots[name], message.of(text)) for name, text in given.items()}
+        return {skill.name: Reading({name: own for name, own in found.items() if own})}
     if heard.picked:  # what the user first said may hold values for the skill that they have now picked
         message = message.of(state.history[-1][0] if state.history else "")
-    said = Message(message, heard.acts)
-    return {skill.name: assign.read(skill, opening_run(skill, state, known), said) for skill in skills if skill.slots}
+    return {
+        skill.name: assign.read(skill, opening_run(skill, state, known), message, heard.acts, reader)
+        for skill in skills
+        if skill.slots
+    }
 
 
 def _chosen(doubt: Doubt, heard: Heard) -> int | None:

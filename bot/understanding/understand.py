@@ -5,12 +5,13 @@ from datetime import datetime
 
 from bot.content.skills import CONFIRM
 from bot.content.wording import Wording
-from bot.dialogue.acts import Acts
+from bot.dialogue.acts import PLAIN, Acts
 from bot.dialogue.evidence import Command, Heard
 from bot.dialogue.state import State
 from bot.retrieval.knowledge import Knowledge
 from bot.understanding import commands, memory, requests
 from bot.understanding.acts import ActReader
+from bot.understanding.marks import SlotReader
 from nlu.analysis import Analysis, Locale
 from nlu.tokens import plain, words
 
@@ -21,6 +22,7 @@ _CLEARLY = 0.9  # the language identifier's confidence
 class Understander:
     knowledge: Knowledge
     read_acts: ActReader
+    read_slots: SlotReader
     region: str
 
     def analysis(self, text: str, now: datetime, language: str = "") -> Analysis:
@@ -38,6 +40,7 @@ class Understander:
             return Heard(text, message.now, language, Acts({"ask": 1.0}), memory_key=memory.asked_for(text))
         acts = acts or self.read_acts(asked, text)
         is_confirming = bool(state.forms) and state.forms[-1].asking == CONFIRM
+        is_impersonal = acts.is_literal or "abuse" in acts or (bool(state.forms) and acts.giving >= PLAIN)
         return Heard(
             text,
             message.now,
@@ -46,7 +49,10 @@ class Understander:
             consents=is_confirming and self.read_acts.consents(asked, text, acts),
             picked=commands.accepted_option(acts, state, say),
             foreign="" if state.forms or acts.is_literal else self._foreign_language(message),
-            about_self={} if "abuse" in acts else memory.stated(message),
+            about_self={} if is_impersonal else memory.stated(message, self.read_slots),
+            contact=", ".join(own.text for own in message.values if own.label in ("email", "phone"))
+            if state.leaving
+            else "",
             memory_key=memory.named(text, state.memory) if "forget" in acts else memory.asked_for(text),
             meaning=requests.meaning(message, state) if "meaning" in acts else None,
         )

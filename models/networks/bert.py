@@ -8,14 +8,13 @@ import json
 from pathlib import Path
 
 import torch
-from safetensors.torch import load_file
 from torch import Tensor, nn
 from torch.nn import functional as F
 
 from models import weights
 from models.errors import ChinwagError
 from models.hub import model_file
-from models.networks.seq2seq import attend, padding_bias, split_heads
+from models.networks.seq2seq import attend, load_weights, padding_bias, split_heads
 
 SHARED_LAYERS = 2
 CASINGS = 4
@@ -47,7 +46,7 @@ class Bert(nn.Module):
         if (kind := config.get("model_type")) not in ("bert", "roberta", "xlm-roberta"):
             raise ChinwagError(f"{model} is not a BERT model. Try sentence-transformers/all-MiniLM-L6-v2.")
         kind = kind.removeprefix("xlm-")
-        stored = {k.removeprefix(f"{kind}."): v for k, v in load_file(model_file(model, "model.safetensors")).items()}
+        stored = {k.removeprefix(f"{kind}."): v for k, v in load_weights(model).items()}
         if kind == "roberta":  # it counts positions from 2
             stored["embeddings.position_embeddings.weight"] = stored["embeddings.position_embeddings.weight"][2:]
         self.width, heads = config["hidden_size"], config["num_attention_heads"]

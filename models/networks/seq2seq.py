@@ -14,7 +14,7 @@ from torch import Tensor, nn
 from torch.nn import functional as F
 
 from models.errors import ChinwagError
-from models.hub import model_file
+from models.hub import checked_files, model_file
 from models.vocabulary import END, PAD
 
 MASKED = -1e9
@@ -210,6 +210,10 @@ def padding_bias(prompt: Tensor) -> Tensor:  # [B, L] -> [B, 1, 1, L]
     return (prompt == PAD)[:, None, None, :] * MASKED
 
 
+def load_weights(model: str) -> dict[str, Tensor]:
+    return {name: tensor for file in checked_files(model) for name, tensor in load_file(file).items()}
+
+
 def load_pretrained(model: str) -> Seq2Seq:
     """Loads a checkpoint in Hugging Face's T5 layout, or one that chinwag trained from scratch."""
     stored = json.loads(model_file(model, "config.json").read_text("utf-8"))
@@ -222,7 +226,7 @@ def load_pretrained(model: str) -> Seq2Seq:
         raise ChinwagError(f"{model} is not a T5 or FLAN-T5 model. Try google/flan-t5-base.")
     stored.setdefault("num_decoder_layers", stored["num_layers"])
     config = Config(**{f.name: stored[f.name] for f in fields(Config) if f.name in stored})
-    weights = load_file(model_file(model, "model.safetensors"))
+    weights = load_weights(model)
     with torch.device("meta"):
         network = Seq2Seq(config)
     if not ours:

@@ -10,6 +10,7 @@ import pytest
 
 from bot.dialogue.events import Refusal, UserEvent
 from bot.runtime import feed
+from bot.runtime.actions import MOST_HUNG
 from bot.runtime.service import Service, conversation_id
 from bot.runtime.store import records, schema, turns
 from bot.runtime.store.database import Database
@@ -158,6 +159,16 @@ async def test_a_failed_or_late_action_gets_an_apology_and_the_conversation_goes
     assert (await service.ask(conversation, "d", "when do you open?")).source == "faq"
 
 
+async def test_hung_actions_take_only_so_many_threads(start):
+    service = await start("[actions]\ntimeout_seconds = 0.05")
+    conversation = await opened(service)
+    replies = [await service.ask(conversation, f"m{number}", "ring the bell") for number in range(MOST_HUNG + 3)]
+    assert len(service.actions.KEYS) <= MOST_HUNG and "couldn't complete" in replies[-1].text
+    service.actions.GO.set()
+    await until(lambda: not any(thread.name.startswith("action") for thread in threading.enumerate()))
+    assert (await service.ask(conversation, "again", "ring the bell")).text == "Rung."
+
+
 async def test_a_webhook_action(start):
     with local_site(lambda request: (200, "application/json", [b'{"text": "Hooked."}'])) as (url, requests):
         service = await start(**{"skills/form.toml": f'action = "{url}"\n' + FILES["skills/form.toml"]})
@@ -170,7 +181,7 @@ async def test_hand_off(start):
         service = await start(f'[handoff]\nwebhook = "{url}"\n[server]\napi_key = "k"')
         conversation = await opened(service)
         with pytest.raises(Refusal, match="with the bot"):
-            await service.operator_says(conversation, "too early")
+            await service.handoffs.say(conversation, "too early")
         for number in range(3):
             reply = await service.ask(conversation, f"miss{number}", "who won the world cup in 1966?")
         assert "talk to a person?" in reply.text
@@ -181,8 +192,8 @@ async def test_hand_off(start):
     assert note["facts"]["unanswered"] == ["who won the world cup in 1966?"] and "world cup" in note["summary"]
     quiet = await service.ask(conversation, "b", "when do you open?")
     assert (quiet.source, quiet.text) == ("human", "")
-    assert (await service.operator_says(conversation, "Hello, I'm here.")).seq == quiet.seq + 1
-    await service.stored(conversation, records.hand_back)
+    assert (await service.handoffs.say(conversation, "Hello, I'm here.")).seq == quiet.seq + 1
+    await service.handoffs.hand_back(conversation)
     assert (await service.ask(conversation, "c", "when do you open?")).source == "faq"
     assert "talk to a person?" in (await service.ask(conversation, "d", "this is useless, I'm furious!!")).text
 
@@ -193,7 +204,7 @@ async def test_a_turn_is_run_again_if_the_state_changed_under_it(start):
     with service.feed.listen(conversation, 1) as listener:
         await service.send(conversation, "m", "ring the bell")
         await until(lambda: service.actions.KEYS)
-        await service.stored(conversation, records.hand_back)
+        await service.handoffs.hand_back(conversation)
         service.actions.GO.set()
         assert (await heard(listener, 1))[0].text == "Rung."
     assert len(service.actions.KEYS) == 1

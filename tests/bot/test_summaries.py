@@ -20,13 +20,13 @@ async def test_a_section_is_summarised_in_chat_with_its_source(tmp_path, generat
     reply = await conversation.say("Could you summarise the refund policy?")
     assert reply.source == "document" and "30 days" in reply.text and "elivery" not in reply.text
     assert 0 < len(sentences(reply.text)) <= 3
-    assert not any(grounding.objection(s.text, reply.citations[0].text) for s in sentences(reply.text))
+    assert not any(grounding.unknown_value(s.text, reply.citations[0].text) for s in sentences(reply.text))
     assert (await conversation.say("summarise the history of Peru")).source == "unknown"
 
 
 async def test_a_summary_that_fails_its_check_gives_way_to_the_sources_own_sentence():
     class Careless:
-        writer = "remote"
+        writer, stock_network = "remote", None
 
         async def summary(self, text):
             return "You can return any item within 90 days."

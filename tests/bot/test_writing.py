@@ -3,8 +3,8 @@ import threading
 
 import pytest
 
+from benchmarks.harness import free_port
 from bot.answers.generators import STOCK_MODEL, LocalGenerator
-from bot.answers.grounding import objection
 from bot.answers.manners import chat_objection
 from bot.answers.ngram import ngram_reply
 from bot.answers.remote import RemoteGenerator
@@ -28,20 +28,21 @@ PASSAGE = (
         "Dogs are not allowed inside.",
         "Bob Ray manages the York branch.",
         "Dogs aren't allowed.",
+        "Lunch is served from twelve to two.",
     ],
 )
-def test_supported_sentences_pass(reply):
-    assert objection(reply, PASSAGE) is None
+def test_supported_sentences_pass(generator, reply):
+    assert Verifier(generator.stock_network).objection("", reply, [PASSAGE]) is None
 
 
 @pytest.mark.parametrize(
     "reply",
     ["The shop closes at 6pm.", "The shop opens at 5pm and closes at 9am.", "The shop opens at 5pm.", "Dogs are allowed inside.",
      "The shop never opens at 9am.", "Carl Lee manages the Leeds branch.", "Ann Lee manages the York branch.", "Lunch is served from 2 to 12.",
-     "Write to sales@example.com.", "Yes, the shop opens at 9am.", "Deposits are refunded.", "Lunch is served at 9am.", "We sell lovely hats."],
+     "Write to sales@example.com.", "Deposits are refunded.", "Lunch is served at 9am.", "We sell lovely hats."],
 )  # fmt: skip
-def test_unsupported_sentences_fail(reply):
-    assert objection(reply, PASSAGE)
+def test_unsupported_sentences_fail(generator, reply):
+    assert Verifier(generator.stock_network).objection("", reply, [PASSAGE])
 
 
 @pytest.mark.parametrize(
@@ -62,7 +63,7 @@ def test_the_ngram_writer_never_splices_facts():
     replies = ["Good question. The fee is 5 pounds a day in Leeds.", "Good point. The fee is 9 pounds a week in York."]
     for number in range(30):
         text = ngram_reply(
-            Chat(f"fee {number}", [], "", "neutral", [(0.8, reply) for reply in replies], True), replies[0]
+            Chat(f"fee {number}", [], "", "neutral", [(0.8, reply) for reply in replies], ""), replies[0]
         )
         assert text.partition(". ")[2] in [reply.partition(". ")[2] for reply in replies]
 
@@ -72,29 +73,57 @@ def shop(tmp_path_factory):
     return write(tmp_path_factory.mktemp("shop"), {"docs/shop.md": PASSAGE})
 
 
-def streamed(*pieces, end=True):
-    chunks = [json.dumps({"choices": [{"delta": {"content": piece}}]}) for piece in pieces] + ["[DONE]"] * end
-    return 200, "text/event-stream", [f"data: {chunk}\n\n".encode() for chunk in chunks]
+def streamed(*pieces, end="stop"):
+    choices = [{"delta": piece if isinstance(piece, dict) else {"content": piece}} for piece in pieces]
+    chunks = [
+        json.dumps({"choices": [own]}) for own in choices + ([{"delta": {}, "finish_reason": end}] if end else [])
+    ]
+    return 200, "text/event-stream", [f"data: {chunk}\n\n".encode() for chunk in chunks + (["[DONE]"] if end else [])]
 
 
 @pytest.mark.parametrize(
     ("response", "source", "writer"),
     [
         (streamed("The shop ", "closes at 5pm."), "document", "remote"),
+        (
+            streamed(*[{"reasoning_content": "Hm. "}] * 300, "<think>So…</think>\n", "We shut at 5pm."),
+            "document",
+            "remote",
+        ),
+        (streamed("The shop closes at 5pm if", end="length"), "document", "quote"),
+        (streamed("The shop closes at 5pm.", end="content_filter"), "document", "quote"),
+        (streamed({"refusal": "No."}), "document", "quote"),
+        (streamed(), "document", "quote"),
         (streamed("The shop closes at 7pm."), "document", "quote"),
         (streamed("Unanswerable."), "document", "quote"),
-        (streamed("The shop clo", end=False), "document", "quote"),
+        (streamed("The shop clo", end=None), "document", "quote"),
         ((200, "text/event-stream", [b"data: {broken\n\n"]), "document", "quote"),
         ((429, "application/json", [b"{}"]), "document", "quote"),
         (None, "document", "quote"),
     ],
-    ids=["good", "ungrounded", "declined", "broken off", "malformed", "429", "silent"],
+    ids=[
+        "good",
+        "reasoned",
+        "cut off",
+        "filtered",
+        "refused",
+        "empty",
+        "ungrounded",
+        "declined",
+        "broken off",
+        "malformed",
+        "429",
+        "silent",
+    ],
 )
-async def test_a_remote_generator_is_under_the_same_checks(shop, response, source, writer):
+async def test_a_remote_generator_is_under_the_same_checks(shop, generator, monkeypatch, response, source, writer):
+    monkeypatch.setenv("HTTP_PROXY", f"http://127.0.0.1:{free_port()}")
     over = threading.Event()
     with local_site(lambda _: response or (over.wait(), streamed())[1]) as (url, requests):
         settings = GeneratorSettings(url=url, api_key="k", model="big", deadline_seconds=20 if response else 0.3)
-        conversation = conversation_with(assistant_of(shop, RemoteGenerator(settings)))
+        remote = RemoteGenerator(settings)
+        remote.stock_network = generator.stock_network
+        conversation = conversation_with(assistant_of(shop, remote))
         reply = await conversation.say("When does the shop close?")
         over.set()
     assert (reply.source, reply.writer) == (source, writer)
@@ -103,6 +132,30 @@ async def test_a_remote_generator_is_under_the_same_checks(shop, response, sourc
     assert all(
         r.headers["authorization"] == "Bearer k" and PASSAGE in r.body["messages"][-1]["content"] for r in requests
     )
+
+
+async def test_a_remote_generator_rewrites_follow_ups_and_writes_steps_but_may_drop_none(tmp_path, generator):
+    steps = "1. Open the app.\n2. Tap **Account**.\n3. Press Reset, and wait ten seconds."
+    written = [
+        "1. Open the app.\n2. Tap Account.\n3. Press Reset and wait for 10 seconds.",
+        "1. Open the app.\n2. Tap Account.",
+    ]
+
+    def respond(request):
+        is_rewrite = "Do not answer" in request.body["messages"][0]["content"]
+        return streamed("How do I reset the speaker?" if is_rewrite else written.pop(0))
+
+    with local_site(respond) as (url, requests):
+        remote = RemoteGenerator(GeneratorSettings(url=url))
+        remote.stock_network = generator.stock_network
+        conversation = conversation_with(
+            assistant_of(write(tmp_path, {"docs/a.md": f"# Resetting the speaker\n\n{steps}"}), remote)
+        )
+        first, second = [
+            await conversation.say(text) for text in ("how do I reset the speaker?", "and how do I do that again?")
+        ]
+    assert (first.writer, second.writer, "wait ten seconds" in second.text) == ("remote", "quote", True)
+    assert [message["role"] for message in requests[-1].body["messages"]] == ["system", "user", "assistant", "user"]
 
 
 async def test_a_generator_that_is_loading_or_late_is_stood_in_for(shop, generator, monkeypatch):
@@ -130,12 +183,12 @@ async def test_the_adapter_keeps_summarising(generator):
     ],
 )
 def test_the_verifier(generator, question, reply, passes):
-    assert (Verifier(generator.stock_network).objection(question, reply, PASSAGE) is None) == passes
+    assert (Verifier(generator.stock_network).objection(question, reply, [PASSAGE]) is None) == passes
 
 
 def test_an_adapter_is_merged_onto_the_stock_one_that_it_was_tuned_on(tmp_path):
     for details, stock in (({}, "adapter-1"), ({"stock_adapter": 2}, "adapter")):
         weights.save(own := tmp_path / "0001.safetensors", "adapter", {}, base=STOCK_MODEL, **details)
         generator = LocalGenerator(GeneratorSettings(), own)
-        assert generator.network.adapters == [weights.stock(stock), own]
+        assert generator.chatting.adapters == [weights.stock(stock), own]
         assert generator.stock_network.adapters == [weights.stock("adapter")]

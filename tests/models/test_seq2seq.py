@@ -1,3 +1,5 @@
+import shutil
+
 import pytest
 import torch
 
@@ -80,3 +82,13 @@ def test_a_weight_file_of_another_kind_or_format_is_refused(tmp_path, monkeypatc
 
 def test_the_stock_weights_fit_their_budget():
     assert 0 < sum(path.stat().st_size for path in weights.STOCK.iterdir()) <= 150_000_000
+
+
+def test_a_sharded_checkpoint_loads(tmp_path):
+    from transformers import T5ForConditionalGeneration
+
+    T5ForConditionalGeneration.from_pretrained("google/flan-t5-small").save_pretrained(tmp_path, max_shard_size="100MB")
+    shutil.copyfile(model_file("google/flan-t5-small", "config.json"), tmp_path / "config.json")
+    whole, sharded = (load_pretrained(own).state_dict() for own in ("google/flan-t5-small", str(tmp_path)))
+    assert not (tmp_path / "model.safetensors").exists()
+    assert all(torch.equal(own, sharded[name]) for name, own in whole.items())

@@ -270,3 +270,12 @@ def test_a_long_paragraph_is_split_between_sentences_and_nothing_is_lost(read):
     passages = [own for _, own in read("a.txt", text)]
     assert " ".join(passages) == text
     assert all(len(own) <= 1000 and own.endswith(".") for own in passages)
+
+
+def test_text_boxes_that_are_laid_out_as_a_table_are_one(read):
+    deck = pptx.Presentation()
+    slide = deck.slides.add_slide(deck.slide_layouts[5])
+    slide.shapes.title.text = "Rooms"
+    for text, left, top in (("£80", 400, 60), ("Single", 0, 0), ("£50", 10, 62), ("Double", 400, 3)):
+        slide.shapes.add_textbox(left, top, 300, 50).text = text
+    assert read("Rooms.pptx", saved(deck)) == [("Rooms", "Single: £50, Double: £80.")]

@@ -17,7 +17,7 @@ def test_the_job_suggests_choices_and_synonyms_from_customers_messages(small_bot
         assert server.request("POST", "/v1/learning")[0] == 401
         assert server.request("GET", "/v1/learning/report", **ADMIN)[0] == 400
         page.goto(f"{server.url}/studio#admin")
-        page.get_by_role("button", name="Language").click()
+        page.get_by_role("link", name="Language").click()
         with page.expect_response(lambda response: response.status == 202):
             page.get_by_role("button", name="Learn").click()
         assert server.request("POST", "/v1/learning", **ADMIN)[1]["code"] == "busy"

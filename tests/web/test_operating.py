@@ -2,11 +2,15 @@ import asyncio
 import resource
 import signal
 import subprocess
+import time
+from concurrent.futures import ThreadPoolExecutor
 
+import psycopg
 import pytest
 
 from benchmarks.faults import survive
-from benchmarks.harness import CHINWAG, Server, free_port
+from benchmarks.harness import CHINWAG, Process, Server, free_port
+from bot.runtime.service import conversation_id
 from chinwag_client import Client, Refused
 from tests.helpers import FAQ, eventually, write
 
@@ -38,6 +42,7 @@ def test_a_full_disk_refuses_and_acknowledges_nothing(small_bot):
         resource.prlimit(server.process.pid, resource.RLIMIT_FSIZE, (size, resource.RLIM_INFINITY))
         status, error = server.request("POST", "/v1/messages", {"text": "lost?", "token": token})
         assert (status, error["code"]) == (503, "unavailable")
+        assert server.request("GET", "/readyz")[0] == 503
         resource.prlimit(server.process.pid, resource.RLIMIT_FSIZE, (resource.RLIM_INFINITY,) * 2)
         assert server.say("when do you open?", token)["seq"] == 2 * answered + 2
 
@@ -86,3 +91,88 @@ def test_once_it_has_run_it_needs_no_network(restaurant, monkeypatch):
     monkeypatch.setenv("HF_ENDPOINT", f"http://127.0.0.1:{free_port()}")
     with Server(restaurant.folder) as server:
         assert server.say("who is the head chef?")["writer"] == "transformer"
+
+
+def test_a_server_frozen_inside_a_transaction_holds_up_nobody_for_long(small_bot, cluster):
+    url = cluster.new_database()
+    with Server(small_bot, store__url=url) as frozen, Server(small_bot, store__url=url) as other:
+        token, other_token = (other.say("hi")["token"] for _ in range(2))
+        with (
+            psycopg.connect(url) as holder,
+            psycopg.connect(url, autocommit=True) as watcher,
+            ThreadPoolExecutor() as pool,
+        ):
+            # It is paused while it waits for the row, and so gets the lock while it is paused.
+            holder.execute("SELECT 1 FROM conversations WHERE id = %s FOR UPDATE", [conversation_id(token)])
+            stuck = pool.submit(
+                Process([], frozen.port, small_bot, {}).request, "POST", "/v1/messages", {"text": "hi", "token": token}
+            )
+            while not watcher.execute("SELECT 1 FROM pg_locks WHERE NOT granted").fetchall():
+                time.sleep(0.001)
+            frozen.process.send_signal(signal.SIGSTOP)
+            holder.commit()
+            try:
+                assert other.request("GET", "/readyz")[0] == 200
+                assert [other.say("when do you open?", own)["source"] for own in (other_token, token)] == ["faq", "faq"]
+            finally:
+                frozen.process.send_signal(signal.SIGCONT)
+            stuck.result()
+        eventually(lambda: frozen.request("GET", "/readyz")[0] == 200)
+
+
+def test_the_last_good_build_serves_after_a_restart(small_bot):
+    write(small_bot, {"go": ""})
+    with Server(small_bot):
+        pass
+    with Server(write(small_bot, {"actions.py": "def wait(:"})) as server:
+        assert server.say("ring the bell")["text"] == "Rung."
+        assert "SyntaxError" in server.log.read_text()
+
+
+def test_a_change_is_tried_again_once_there_is_room(small_bot):
+    with Server(small_bot) as server:
+        resource.prlimit(server.process.pid, resource.RLIMIT_FSIZE, (100_000, resource.RLIM_INFINITY))
+        write(small_bot, {"faq/faq.csv": FAQ.replace("nine", "ten")})
+        eventually(lambda: "free space" in server.log.read_text())
+        assert "Traceback" not in server.log.read_text()
+        resource.prlimit(server.process.pid, resource.RLIMIT_FSIZE, (resource.RLIM_INFINITY,) * 2)
+        eventually(lambda: "ten" in server.say("when do you open?")["text"])
+
+
+def test_a_file_saved_during_a_studio_edit_is_picked_up(small_bot):
+    with Server(small_bot, server__admin_token="admin") as server, ThreadPoolExecutor() as pool:
+        built = small_bot / ".chinwag/build.safetensors"
+        before, line = built.stat().st_mtime_ns, Process([], server.port, small_bot, {})
+        editing = pool.submit(
+            line.request,
+            "POST",
+            "/v1/studio/answers",
+            {"questions": ["Pets?"], "answer": "Yes."},
+            authorization="Bearer admin",
+        )
+        while built.stat().st_mtime_ns == before and not editing.done():
+            time.sleep(0.001)
+        write(small_bot, {"faq/faq.csv": FAQ.replace("nine", "ten")})
+        assert editing.result()[0] == 204
+        eventually(lambda: "ten" in server.say("when do you open?")["text"])
+
+
+def test_deleted_text_leaves_the_files_at_once(small_bot):
+    with Server(small_bot) as server:
+        token = server.say("my zebra is called Quagmire")["token"]
+        assert any(b"Quagmire" in path.read_bytes() for path in small_bot.glob("conversations.db*"))
+        assert server.request("DELETE", "/v1/conversation", authorization=f"Bearer {token}")[0] == 204
+        assert not any(b"uagmire" in path.read_bytes() for path in small_bot.glob("conversations.db*"))
+
+
+def test_a_short_message_passes_long_ones(small_bot):
+    with Server(small_bot) as server, ThreadPoolExecutor(60) as senders:
+        text = "Tell me about 3 things on Friday, please. " * 95
+        sent = [
+            senders.submit(Process([], server.port, small_bot, {}).request, "POST", "/v1/messages", {"text": text})
+            for _ in range(60)
+        ]
+        eventually(lambda: any(own.done() for own in sent))
+        assert server.say("where can I leave the car?")["text"] == "Behind the shop."
+        assert not all(own.done() for own in sent)
+        assert {own.result()[0] for own in sent} <= {200, 503}

@@ -1,4 +1,4 @@
-"""The chat page and the widget, in Chromium. SCREENSHOTS=DIR keeps pictures of them."""
+"""The chat page, in Chromium. SCREENSHOTS=DIR keeps pictures of it."""
 
 import signal
 
@@ -7,16 +7,7 @@ from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
 
 from benchmarks.harness import Server
-from tests.helpers import local_site, photograph, write
-
-
-def say(page, text):
-    page.get_by_label("Your message").fill(text)
-    page.get_by_label("Your message").press("Enter")
-
-
-def last_reply(page):
-    return page.locator(".bot .bubble").last
+from tests.helpers import eventually, last_reply, local_site, photograph, say, write
 
 
 @pytest.mark.parametrize(("scheme", "width"), [("light", 1000), ("dark", 380)])
@@ -58,18 +49,17 @@ def test_the_composer_and_the_tools(restaurant, page):
         page.get_by_role("button", name="Download").click()
     assert '"helpful":false' in download.value.path().read_text()
     page.get_by_label("Conversation menu").click()
+    page.once("dialog", lambda dialog: dialog.accept())
     page.get_by_role("button", name="New conversation").click()
     expect(page.locator(".user")).to_have_count(0)
 
 
 def test_markup_stays_text(small_bot, page):
-    answer = (
-        "**Bold** <img src=x onerror=alert(1)> [bad](javascript:alert(1)) [good](https://example.com)\n- one\n- two"
-    )
+    answer = "**Bold** <img src=x onerror=alert(1)> [bad](javascript:alert(1)) [good](https://example.com)\n- one\n- two\n\n| Size | Price |\n|---|---|\n| S | 3 |"
     with Server(write(small_bot, {"faq/more.csv": f'question,answer\n<b>Markup?</b>,"{answer}"'})) as server:
         page.goto(server.url)
         say(page, "<b>Markup?</b>")
-        expect(last_reply(page).locator("strong, a, li")).to_have_text(["Bold", "good", "one", "two"])
+        expect(last_reply(page).locator("strong, a, li, td")).to_have_text(["Bold", "good", "one", "two", "S", "3"])
         expect(page.locator("#log :is(img, b)")).to_have_count(0)
 
 
@@ -112,24 +102,56 @@ def test_stop_and_retry(small_bot, page):
             expect(last_reply(page)).to_contain_text("hear")
 
 
-def test_the_widget_and_the_javascript_client_on_another_site(small_bot, page):
-    def shop(_):
-        tag = f'<script src="{server.url}/widget.js" data-color="#7a2e8e" defer></script>'
-        return (
-            200,
-            "text/html",
-            [f'<!doctype html><html lang="en"><title>Shop</title><main><h1>Shop</h1></main>{tag}'.encode()],
+def choose(page, name):
+    page.get_by_label("Conversation menu").click()
+    page.get_by_role("button", name=name).click()
+
+
+def test_two_tabs_stay_together_and_failures_are_told(small_bot, page):
+    with Server(small_bot) as server:
+        other = page.context.new_page()
+        page.on("dialog", lambda dialog: dialog.accept())
+        refusals = [1]
+        page.route("**/v1/bot?*", lambda route: route.abort() if refusals and refusals.pop() else route.continue_())
+        for tab in (page, other):
+            tab.goto(server.url)
+        for name in ("Delete", "New conversation"):
+            say(page, "when do you open?")
+            expect(last_reply(other)).to_contain_text("nine")
+            choose(page, name)
+            expect(other.locator(".user")).to_have_count(0)
+            say(other, "where can I park?")
+            expect(last_reply(page)).to_contain_text("Behind")
+        say(page, "a" * 4001)
+        expect(page.get_by_label("Your message")).to_have_value("a" * 4001)
+        server.stop()
+        for name, failure in (("Download", "could not be downloaded"), ("Delete", "was not deleted")):
+            choose(page, name)
+            expect(page.locator("#hearing")).to_contain_text(failure)
+        page.get_by_role("button", name="Not helpful").click()
+        for tab in (page, other):
+            tab.goto("about:blank")
+        server.start()
+        server.wait_for("/readyz")
+        page.goto(server.url)
+        expect(page.get_by_role("button", name="Not helpful")).to_have_attribute("aria-pressed", "true")
+        token = page.evaluate("Object.entries(localStorage).find(([key]) => key.endsWith('token'))[1]")
+        eventually(
+            lambda: (
+                server.request("GET", "/v1/conversation", authorization=f"Bearer {token}")[1]["events"][-1].get(
+                    "helpful"
+                )
+                is False
+            )
         )
 
-    with local_site(shop) as (site, _), Server(small_bot, server__origins=site) as server:
-        page.goto(site)
-        page.get_by_role("button", name="Chat").click()
-        frame = page.frame_locator("iframe")
-        say(frame, "when do you open?")
-        expect(last_reply(frame)).to_contain_text("nine")
-        expect(frame.locator(".user .bubble")).to_have_css("background-color", "rgb(122, 46, 142)")
-        photograph(page, "widget")
-        page.keyboard.press("Escape")
-        expect(page.get_by_role("button", name="Chat")).to_be_focused()
-        script = "async url => (await new (await import(url + '/static/client.js')).Client(url).ask('where can I park?')).text"
-        assert page.evaluate(script, server.url) == "Behind the shop."
+
+def test_it_works_with_storage_off_and_greets_in_the_browsers_language(small_bot, browser):
+    with Server(small_bot, bot__languages="en,es") as server:
+        page = browser.new_page(locale="es-MX")
+        page.add_init_script("Object.defineProperty(window, 'localStorage', { value: null })")
+        page.goto(server.url)
+        expect(last_reply(page)).to_contain_text("Hola")
+        say(page, "When do you open?")
+        expect(last_reply(page)).to_contain_text("nine")
+        page.close()

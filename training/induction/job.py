@@ -7,7 +7,7 @@ from collections import defaultdict
 from pathlib import Path
 
 from models.errors import ChinwagError
-from training import masking
+from training.dialogues import masking
 from training.induction.cleaning import clean
 from training.induction.corpora import unparsed
 from training.induction.options import Options

@@ -1,1 +1,1 @@
-"""Converts a Rasa 3 project into a bot folder."""
+"""Converts a Rasa 2 or 3 project into a bot folder."""

@@ -2,13 +2,15 @@
 
 import json
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from pathlib import Path
 from typing import Any
 
 import yaml
 
 from models.errors import ChinwagError
+from nlu.tokens import words
+from training.rasa import version_2
 from training.readers.dialogues import read_yaml
 
 Json = dict[str, Any]
@@ -28,10 +30,6 @@ class _Yaml12(yaml.CSafeLoader):
     }
 
 
-def listed(value: Any) -> list[Any]:
-    return value if isinstance(value, list) else [] if value is None else [value]
-
-
 def _names(items: Any) -> list[str]:
     return [next(iter(item)) if isinstance(item, dict) else item for item in items or ()]
 
@@ -47,6 +45,9 @@ class Project:
         self.tests: list[Json] = []
         self.action_url = ""
         self._synonyms: dict[str, list[str]] = defaultdict(list)
+        self._entities_of: dict[str, set[str]] = defaultdict(set)  # each intent
+        self._roles: Counter[tuple[str, str, str]] = Counter()  # an entity, the word before it, its role and group
+        self.unread = sorted((root / "data").rglob("*.md"))
         places = [
             *root.glob("*.y*ml"),
             *(path for name in ("data", "domain", "tests") for path in (root / name).rglob("*.y*ml")),
@@ -59,16 +60,32 @@ class Project:
                 )
             except (AttributeError, KeyError, TypeError, ValueError) as error:
                 raise ChinwagError(
-                    f"{path} is not in Rasa 3's format ({error!r}). Run `rasa data validate` on the project."
+                    f"{path} is not in Rasa's format ({error!r}). Run `rasa data validate` on the project."
                 ) from error
         if not self.examples or not self.domain["intents"]:
             raise ChinwagError(
                 f"{root} is no Rasa project: it needs a domain.yml with intents, and NLU examples under data/."
             )
+        version_2.migrate(self.domain)
         for values in self.values.values():
             for value, synonyms in self._synonyms.items():
                 if spellings := [known for known in values if known == value or known in synonyms]:
                     values[value] = sorted({*synonyms, *(word for known in spellings for word in values.pop(known))})
+
+    def learned(self) -> Json:
+        """What serving needs of the NLU data."""
+        roles: Json = defaultdict(dict)
+        for (entity, before, marks), _ in reversed(self._roles.most_common()):
+            roles[entity][before] = json.loads(marks)
+        spellings = [self._synonyms, *self.values.values()]
+        return {
+            "format": 1,
+            "values": {name: values for name, values in self.values.items() if values},
+            "patterns": {name: own for name, own in self.patterns.items() if name in self.domain["entities"]},
+            "synonyms": {word.lower(): value for own in spellings for value, known in own.items() for word in known},
+            "intents": {intent: sorted(names) for intent, names in self._entities_of.items() if intent},
+            "roles": {entity: own for entity, own in roles.items() if any(own.values())},
+        }
 
     def _read(self, found: Json, is_test: bool) -> None:
         (self.tests if is_test else self.stories).extend(found.get("stories") or ())
@@ -78,8 +95,12 @@ class Project:
         self.action_url = (found.get("action_endpoint") or {}).get("url", self.action_url)
         for key in ("intents", "entities", "actions"):
             self.domain[key] += _names(found.get(key))
-        for key in ("slots", "responses", "forms"):
-            self.domain[key] |= found.get(key) or {}
+        for key, empty in (("slots", {}), ("responses", []), ("forms", {})):
+            given = found.get(key) or {}
+            given = dict.fromkeys(given) if isinstance(given, list) else given
+            self.domain[key] |= {name: value or empty.copy() for name, value in given.items()}
+        if session := found.get("session_config"):
+            self.domain["session_config"] = session
         for item in found.get("nlu") or ():
             block = item.get("examples") or ""
             lines = (
@@ -88,7 +109,7 @@ class Project:
                 else re.findall(r"(?m)^\s*- *(.+?)\s*$", block)
             )
             if "intent" in item:
-                self.examples[str(item["intent"])] += map(self.unmarked, lines)
+                self.examples[str(item["intent"])] += [self.unmarked(line, str(item["intent"])) for line in lines]
             elif "synonym" in item:
                 self._synonyms[str(item["synonym"])] += lines
             elif "lookup" in item:
@@ -96,13 +117,20 @@ class Project:
             elif "regex" in item:
                 self.patterns[item["regex"]] = "|".join(lines)
 
-    def unmarked(self, example: str) -> str:
+    def unmarked(self, example: str, intent: str = "") -> str:
         """The example's text. Its entities' values are noted on the way."""
 
         def note(found: re.Match[str]) -> str:
             details = (
                 json.loads(found[4] or found[5]) if found[4] or found[5] else {"entity": found[2], "value": found[3]}
             )
+            self._entities_of[intent].add(details["entity"])
+            before = "".join(words(_ANNOTATION.sub(r"\1", example[: found.start()]))[-1:])
+            self._roles[
+                details["entity"],
+                before,
+                json.dumps({key: details[key] for key in ("role", "group") if key in details}),
+            ] += 1
             value = str(details.get("value") or found[1])
             synonyms = self.values[details["entity"]].setdefault(value, [])
             synonyms += [found[1]] * (found[1] != value and found[1] not in synonyms)

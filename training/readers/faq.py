@@ -21,7 +21,7 @@ COLUMNS = {  # the last of each are what help desks call them in an export
         *("body", "article body", "html body", "content", "description"),
     ),
 }
-_FURTHER_QUESTION = re.compile(
+FURTHER_QUESTION = re.compile(
     r"(?:(?:alt|alternate|alternative|other|similar) )?(?:questions?|q|frage|pregunta|wording|phrasing)(?: (?:alt|variant))? ?\d*"
     r"|(?:alt|alternative|variant|variation|paraphrase)s? ?\d*"
 )
@@ -54,13 +54,15 @@ def read_faq(path: Path, file: str) -> list[FaqEntry]:
 
 
 def _rows(path: Path) -> Iterator[tuple[str, str, str]]:
-    for place, row in read_table(path, COLUMNS, _FURTHER_QUESTION):
-        answer = row.pop("answer")
-        if path.suffix.lower() == ".tsv":  # QnA Maker's spells line breaks out
-            answer = answer.replace("\\n", "\n")
-        answer = _from_html(answer, place)
+    for place, row in read_table(path, COLUMNS, FURTHER_QUESTION):
+        answer = answer_in(row.pop("answer"), path, place)
         for question in [question for question in row.values() if question] or [""]:
             yield place, question, answer
+
+
+def answer_in(cell: str, path: Path, place: str = "") -> str:
+    is_spelled_out = path.suffix.lower() == ".tsv"  # as QnA Maker writes line breaks
+    return _from_html((cell.replace("\\n", "\n") if is_spelled_out else cell).strip(), place)
 
 
 def _from_html(answer: str, place: str) -> str:

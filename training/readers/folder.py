@@ -1,32 +1,32 @@
 """A whole bot folder, with every problem in it gathered into one report."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from datetime import UTC, datetime
 from pathlib import Path
 
-from pydantic import RootModel
+from pydantic import RootModel, ValidationError
 from tqdm import tqdm
 
 from bot import builtin
-from bot.content.material import Content, Exchange
+from bot.content import flows
+from bot.content.material import Content
 from bot.content.settings import read_toml, suggestion, validated
-from bot.content.skills import RASA, Skill
+from bot.content.skills import RASA, Skill, Step
 from bot.dialogue import slot_rules
 from bot.retrieval.search_text import owners_names
 from bot.runtime.actions import Actions
 from models.errors import ChinwagError
 from models.text import read_text
 from nlu.grammar import Grammar
-from training import masking
-from training.readers import dialogues, documents, tables
+from training.dialogues.logs import APPROVED, Log
+from training.readers import dialogues, documents, tables, taught
 from training.readers.docs_folder import DocsFolder
 from training.readers.faq import read_faq
 from training.readers.translations import read_translations
 
 PARTS = ("faq", "docs", "dialogues", "skills", "grammars", "wording", "translations", "rasa")
 MAX_FILE_BYTES = 100_000_000
-EXAMPLE_COLUMNS = {"text": ("example", "utterance"), "intent": ("skill", "category", "label")}
 
 
 def content_files(root: Path) -> list[Path]:
@@ -42,13 +42,17 @@ def content_files(root: Path) -> list[Path]:
 
 
 class FolderReader:
-    def __init__(self, root: Path, exchanges_of: Callable[[Path], list[Exchange]], docs_url: str = "") -> None:
-        self.root, self._exchanges_of = root, exchanges_of
+    def __init__(
+        self, root: Path, logs_of: Callable[[Path, bool], list[Log]], docs_url: str = "", may_be_empty: bool = False
+    ) -> None:
+        self.root, self._logs_of = root, logs_of
+        self.logs: list[Log] = []
         self._docs = DocsFolder(root, docs_url)
+        self._may_be_empty = may_be_empty
         self.content = Content()
         self.notes: list[str] = []
         self._problems: list[str] = []
-        self._examples: dict[str, list[str]] = {}
+        self._examples: list[taught.Example] = []
 
     @contextmanager
     def _reporting(self) -> Iterator[None]:
@@ -57,23 +61,18 @@ class FolderReader:
         except ChinwagError as error:
             self._problems += str(error).split("\n")
 
-    def read(self) -> Content:
+    def read(self, answers_before: Mapping[str, str] | None = None) -> Content:
         for path in tqdm(content_files(self.root), "Reading", delay=2, unit="file"):
             with self._reporting():
                 self._read_file(path)
         content = self.content
         content.passages, notes = self._docs.finish()
         self.notes += notes
-        skills = {skill.name: skill for skill in content.skills}
-        entries = {entry.questions[0]: entry for entry in content.faq}
-        for name, examples in self._examples.items():
-            if name in entries and name not in skills:  # further ways of asking an FAQ entry's question
-                entries[name].questions += examples
-            else:
-                skills.setdefault(name, Skill(name=name)).examples += examples
-        content.skills = list(skills.values())
+        taught.attach(content, self._examples, answers_before or {})
+        if (self.root / "actions.py").exists():
+            content.actions_source = read_text(self.root / "actions.py")
         if not self._problems:
-            self._check_together(skills)
+            self._check_together({skill.name: skill for skill in content.skills})
         if self._problems:
             more = [f"…and {len(self._problems) - 50} more."] * (len(self._problems) > 50)
             raise ChinwagError("\n".join(self._problems[:50] + more))
@@ -106,7 +105,7 @@ class FolderReader:
         elif part == "docs":
             self._docs.read(path)
         elif part == "dialogues":
-            content.exchanges += self._exchanges_of(path)
+            self.logs += self._logs_of(path, relative.parts[1] == APPROVED)
         elif part == "grammars":
             content.grammars[path.stem] = read_text(path)
             Grammar.read(content.grammars[path.stem], str(path))
@@ -119,21 +118,18 @@ class FolderReader:
         elif suffix == ".toml":
             content.skills.append(_skill(path))
         else:
-            for place, row in tables.read_table(path, EXAMPLE_COLUMNS):
-                if row["text"] and row["intent"]:
-                    self._examples.setdefault(row["intent"], []).append(row["text"])
-                else:
-                    self._problems.append(f"{place}: the text or the intent is empty. Fill it in or delete the row.")
+            self._examples += taught.read_examples(path, relative.as_posix() == taught.TAUGHT)
 
     def _check_together(self, skills: dict[str, Skill]) -> None:
         content = self.content
-        if not (skills or content.faq or content.passages or content.exchanges):
+        if not (skills or content.faq or content.passages or self.logs or self._may_be_empty):
             self._problems.append(
                 f"{self.root} has nothing to answer from. Put a table with question and answer columns in faq/, "
                 "or documents in docs/, or run `chinwag init` for an example."
             )
         for skill in skills.values():
-            if (skill.rasa or skill.action == RASA) and not (skill.rasa and content.rasa_domain):
+            parts: list[Skill | Step] = [skill, *skill.steps.values()]
+            if any((own.rasa or own.action == RASA) and not (own.rasa and content.rasa_domain) for own in parts):
                 self._problems.append(
                     f"skills/{skill.name}.toml needs its [rasa] table and rasa/domain.json. Run `chinwag import` again."
                 )
@@ -141,19 +137,8 @@ class FolderReader:
                 self._problems.append(
                     f"skills/{skill.name}.toml: amended_by: there is no skill {skill.amended_by}. {suggestion(skill.amended_by, list(skills))}"
                 )
-            chain = [skill.name]
-            while (following := skills[chain[-1]].next) in skills and following not in chain:
-                chain.append(following)
-            if skill.next and skill.next not in skills:
-                self._problems.append(
-                    f"skills/{skill.name}.toml: next: there is no skill {skill.next}. {suggestion(skill.next, list(skills))}"
-                )
-            elif following == skill.name and not any(
-                skills[name].confirm or any(s.default is None for s in skills[name].slots.values()) for name in chain
-            ):
-                self._problems.append(
-                    f"skills/{skill.name}.toml: next: {' -> '.join(chain)} would go round for ever. Remove a `next`."
-                )
+        runnable = flows.runnable(content.skills)
+        self._problems += flows.faults(runnable)
         for name, source in content.grammars.items():
             named = {name.lower(), *(symbol.lower() for symbol in Grammar.read(source).nonterminals)}
             if not any(skill.lower() in named for skill in skills):
@@ -161,16 +146,15 @@ class FolderReader:
                     f"grammars/{name}.cfg: name the file, or one of its nonterminals, after the skill that it starts."
                 )
         with self._reporting():
-            Actions(self.root / "actions.py", content.skills, 1)
-
-
-def read_exchanges(path: Path, staff: Sequence[str] = ()) -> list[Exchange]:
-    found = tqdm(dialogues.read_dialogues(path, staff), f"Masking {path.name}", delay=2, unit="dialogue")
-    return [exchange for dialogue in found for exchange in masking.exchanges(dialogue)]
+            Actions(self.root / "actions.py", content.actions_source, list(runnable.values()), 1)
 
 
 def _skill(path: Path) -> Skill:
     skill = validated(Skill, {"name": path.stem} | read_toml(path), str(path))
+    try:
+        flows.runnable([skill])
+    except ValidationError as error:
+        raise ChinwagError(f"{path}: steps: {error.errors()[0]['msg'].removeprefix('Value error, ')}") from error
     for name, slot in skill.slots.items():
         for key in ("min", "max", "default"):
             written = getattr(slot, key)

@@ -21,34 +21,34 @@ csv.field_size_limit(10_000_000)
 def read_table(path: Path, columns: Columns, also: re.Pattern[str] | None = None) -> Iterator[Row]:
     """Further columns whose names match `also` are given too, under their positions."""
     is_book = path.suffix.lower() not in (".csv", ".tsv")
-    for place, rows in _wanted(_sheets(path), columns) if is_book else [(f"{path}, line", _delimited(path, columns))]:
+    for place, rows in _wanted(_sheets(path), columns) if is_book else [(f"{path}, line", delimited(path, columns)[0])]:
         rows = [(line, cells) for line, cells in rows if any(cell.strip() for cell in cells)]
         at = next(
             (
                 at
                 for at, (_, cells) in enumerate(rows[:_HEADER_WITHIN])
-                if len(_positions(cells, columns)) == len(columns)
+                if len(positions(cells, columns)) == len(columns)
             ),
             None,
         )
         if at is None:
-            nearest = max(rows[:_HEADER_WITHIN], key=lambda row: len(_positions(row[1], columns)), default=(1, []))
-            missing = " and ".join(f"`{name}`" for name in columns if name not in _positions(nearest[1], columns))
+            nearest = max(rows[:_HEADER_WITHIN], key=lambda row: len(positions(row[1], columns)), default=(1, []))
+            missing = " and ".join(f"`{name}`" for name in columns if name not in positions(nearest[1], columns))
             found = f"The row has: {', '.join(nearest[1])[:100]}." if nearest[1] else "It is empty."
             raise ChinwagError(
                 f"{place} {nearest[0]}: no {missing} column. {found} Add a header row with {' and '.join(columns)}."
             )
         header = rows[at][1]
-        positions, longest = _positions(header, columns), 2 * max(map(len, header))
-        further = [at for at, name in enumerate(_names(header)) if also and also.fullmatch(name)]
-        wanted = positions | {str(at): at for at in further if at not in positions.values()}
+        found_at, longest = positions(header, columns), 2 * max(map(len, header))
+        further = [at for at, name in enumerate(names(header)) if also and also.fullmatch(name)]
+        wanted = found_at | {str(at): at for at in further if at not in found_at.values()}
         for line, cells in rows[at + 1 :]:
             if any(cell.strip() for cell in cells[len(header) :]):
                 raise ChinwagError(
                     f"{place} {line}: more cells than the header has. Put double quotes around text that has a comma in it."
                 )
             # A header is repeated where two files were joined.
-            if max(map(len, cells)) > longest or _positions(cells, columns) != positions:
+            if max(map(len, cells)) > longest or positions(cells, columns) != found_at:
                 yield (
                     f"{place} {line}",
                     {
@@ -60,7 +60,7 @@ def read_table(path: Path, columns: Columns, also: re.Pattern[str] | None = None
 
 def _wanted(sheets: list[Sheet], columns: Columns) -> list[Sheet]:
     """Beside the table, a workbook often has a sheet of notes. One with none of the columns is passed over aloud."""
-    wanted = [sheet for sheet in sheets if any(_positions(cells, columns) for _, cells in sheet[1][:_HEADER_WITHIN])]
+    wanted = [sheet for sheet in sheets if any(positions(cells, columns) for _, cells in sheet[1][:_HEADER_WITHIN])]
     for place, rows in sheets:
         if wanted and (place, rows) not in wanted and any(any(cells) for _, cells in rows):
             print(
@@ -70,26 +70,26 @@ def _wanted(sheets: list[Sheet], columns: Columns) -> list[Sheet]:
     return wanted or sheets[:1]
 
 
-def _names(header: Sequence[str]) -> list[str]:
+def names(header: Sequence[str]) -> list[str]:
     return [re.sub(r"[\W_]+", " ", cell).strip().casefold() for cell in header]
 
 
-def _positions(header: Sequence[str], columns: Columns) -> dict[str, int]:
-    names = _names(header)
+def positions(header: Sequence[str], columns: Columns) -> dict[str, int]:
+    named = names(header)
     return {
-        column: names.index(found[0])
+        column: named.index(found[0])
         for column, aliases in columns.items()
-        if (found := [name for name in (column, *aliases) if name in names])
+        if (found := [name for name in (column, *aliases) if name in named])
     }
 
 
-def _delimited(path: Path, columns: Columns) -> list[tuple[int, list[str]]]:
-    """The delimiter is the one that makes the header appear."""
+def delimited(path: Path, columns: Columns) -> tuple[list[tuple[int, list[str]]], str]:
+    """The numbered rows, and the delimiter, which is the one that makes the header appear."""
     text = read_text(path)
     top = text.split("\n", _HEADER_WITHIN)[:-1] or [text]
 
     def fit(delimiter: str) -> int:
-        return max(len(_positions(line.split(delimiter), columns)) for line in top)
+        return max(len(positions(line.split(delimiter), columns)) for line in top)
 
     delimiter = max("\t,;|" if path.suffix.lower() == ".tsv" else ",;\t|", key=fit)
     rows, line = [], 1
@@ -102,11 +102,11 @@ def _delimited(path: Path, columns: Columns) -> list[tuple[int, list[str]]]:
             line = reader.line_num + 1
     except csv.Error as error:
         if delimiter == "\t":  # most programs write tab-separated text without quoting
-            return [(number, row.split("\t")) for number, row in enumerate(text.split("\n"), 1)]
+            return [(number, row.split("\t")) for number, row in enumerate(text.split("\n"), 1)], delimiter
         raise ChinwagError(
             f'{path}, line {line}: a quoted cell is not closed properly. Write a quote inside a cell as "".'
         ) from error
-    return rows
+    return rows, delimiter
 
 
 def _sheets(path: Path) -> list[Sheet]:
@@ -121,3 +121,8 @@ def _sheets(path: Path) -> list[Sheet]:
         rows = [(row, [cells.get((row, column), "") for column in columns]) for row in numbers]
         found.append((f"{path}, sheet {name}, row", rows))
     return found
+
+
+def as_cell(text: str) -> str:
+    """For a table that we write: what a spreadsheet would run as a formula stays text."""
+    return f"'{text}" if text.lstrip().startswith(("=", "+", "-", "@")) or text.startswith(("\t", "\r")) else text

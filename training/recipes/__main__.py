@@ -9,7 +9,21 @@ from models import weights
 from models.errors import ChinwagError
 from training.recipes.sources import Sources
 
-RECIPES = ("adapter", "judge", "acts", "language", "tagger", "multilingual", "senses", "syntax", "calibration")
+RECIPES = (
+    "adapter",
+    "judge",
+    "acts",
+    "acts_top_up",
+    "slots",
+    "moods",
+    "language",
+    "tagger",
+    "multilingual",
+    "senses",
+    "syntax",
+    "calibration",
+)
+GOING_ON = {"acts_top_up": "acts", "moods": "tagger"}  # these go on training another recipe's model
 
 parser = argparse.ArgumentParser(prog="python -m training.recipes", description="Rebuild a stock model.")
 parser.add_argument("name", choices=RECIPES)
@@ -20,7 +34,9 @@ parser.add_argument("--out", type=Path, help="the weight file to write (default:
 arguments = parser.parse_args()
 try:
     recipe = importlib.import_module(f"training.recipes.{arguments.name}")
-    score = recipe.build(Sources(arguments.data), arguments.out or weights.stock(arguments.name))
+    score = recipe.build(
+        Sources(arguments.data), arguments.out or weights.stock(GOING_ON.get(arguments.name, arguments.name))
+    )
 except ChinwagError as error:
     sys.exit(str(error))
 print(f"{arguments.name}: {score}")

@@ -8,17 +8,19 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, NamedTuple, get_args
 
 from bot import builtin
-from bot.content.prompts import consent_prompt, last_words
+from bot.content.prompts import AGENT, consent_prompt, last_words
 from bot.dialogue.acts import COURTESIES, Act, Kind
+from nlu.sentiment import LABELS
 from nlu.tokens import sentences, words
 from training.pair_readers import UNKNOWN, Pair
 from training.recipes import chat_examples, public_subjects, rewrite_examples
 from training.recipes.sources import Sources
-from training.recipes.subjects import WRITTEN, Subject, as_typed, fields_of
+from training.recipes.subjects import WRITTEN, Subject, as_typed, fields_of, labelled_lines
 from training.verdicts import Verdict
 
 ACTS, KINDS = get_args(Act), get_args(Kind)
-OUTPUTS = (*ACTS, *KINDS, "dependent")
+OUTPUTS = (*ACTS, *KINDS, "dependent", "claim", *LABELS)
+_OF_ONE_CASE = {"NOTIFY_SUCCESS", "NOTIFY_FAILURE", "OFFER", "INFORM", "INFORM_COUNT", "CONFIRM"}
 _ANYWHERE = {"person", "crisis", "forget", "identity", "abuse", "recall"}  # whatever the bot said before
 _AFTER_ANY_ANSWER = {*_ANYWHERE, *COURTESIES, "more", "unhelpful", "summary", "meaning", "repeat", "chat", "anger"}
 _PRONOUNS = {"it", "that", "they", "them", "one"}
@@ -69,7 +71,7 @@ def pair_of(asked: str, text: str, present: Iterable[str], known: Iterable[str])
     return Pair(last_words(asked), text, tuple(labels.get(name, UNKNOWN) for name in OUTPUTS))
 
 
-def _of_line(line: Line, asked: str, chance: random.Random) -> Pair:
+def typed(line: Line, asked: str, chance: random.Random) -> Pair:
     known = [*ACTS, *([] if line.acts & {"ask", "request", "more", "unhelpful", "summary"} else ["dependent"])]
     return pair_of(asked, as_typed(line.text, chance), line.acts, known)
 
@@ -80,16 +82,16 @@ def _written(chance: random.Random) -> Iterator[Pair]:
     for line in lines:
         contexts[line.language].append(line.asked)
     for line in lines:
-        yield _of_line(line, line.asked, chance)
+        yield typed(line, line.asked, chance)
         is_portable = line.acts <= _ANYWHERE
-        yield _of_line(line, chance.choice(contexts[line.language]) if is_portable else line.asked, chance)
+        yield typed(line, chance.choice(contexts[line.language]) if is_portable else line.asked, chance)
         if is_portable and line.language != "en":  # an English bot is written to in other languages too
-            yield _of_line(line, chance.choice(contexts["en"]), chance)
+            yield typed(line, chance.choice(contexts["en"]), chance)
     for language in builtin.LANGUAGES:
         for act, phrases in builtin.phrases(language)["acts"].items():
             usual = [line.asked for line in lines if act in line.acts and line.language == language] or [""]
             for phrase in phrases.split("|"):
-                yield _of_line(Line("", phrase, frozenset([act])), chance.choice(usual), chance)
+                yield typed(Line("", phrase, frozenset([act])), chance.choice(usual), chance)
 
 
 def _questions(sources: Sources, subjects: Sequence[Subject], chance: random.Random) -> Iterator[Pair]:
@@ -112,7 +114,11 @@ def _questions(sources: Sources, subjects: Sequence[Subject], chance: random.Ran
     def some_answer(language: str) -> str:
         return chance.choice(chance.choice(answers[language]))
 
-    known = [act for act in OUTPUTS if act not in ("anger", "greet", "thanks", "other", "person", "unhelpful")]
+    known = [
+        act
+        for act in (*ACTS, *KINDS, "dependent")
+        if act not in ("anger", "greet", "thanks", "other", "person", "unhelpful")
+    ]
     for subject in subjects:
         language = subject.language
         for own in subject.asked:
@@ -134,7 +140,7 @@ def _questions(sources: Sources, subjects: Sequence[Subject], chance: random.Ran
             yield pair_of(context, as_typed(rewrite.message, chance), needed, [*certain, "dependent"])
     for line in (own for own in lines if own.acts <= _AFTER_ANY_ANSWER):
         for _ in range(3 if line.acts & {"more", "unhelpful", "summary", "meaning"} else 1):
-            yield _of_line(line, some_answer(line.language), chance)
+            yield typed(line, some_answer(line.language), chance)
 
 
 def _public(sources: Sources, chance: random.Random) -> Iterator[Pair]:
@@ -184,6 +190,32 @@ def _not_consent(subjects: Sequence[Subject], chance: random.Random) -> Iterator
         yield pair_of(line.asked, line.text.rstrip(".!") + "?", ["wait"], ["yes"])
 
 
+def claims(sources: Sources, chance: random.Random) -> list[Pair]:
+    """Agents' sentences, and whether each is true only of one customer's case."""
+    lines = {text: label == "case" for label, text, _ in labelled_lines("agents")}
+    systems = {}
+    for path in sources.paths("dialogue/sgd/train/dialogues_*.json"):
+        for dialogue in sources.json(path.relative_to(sources.folder).as_posix()):
+            for turn in dialogue["turns"][1::2]:
+                acts = {action["act"] for action in turn["frames"][0]["actions"]}
+                if len(sentences(turn["utterance"])) == 1 and (
+                    acts <= _OF_ONE_CASE or acts <= {"REQUEST", "REQ_MORE", "GOODBYE"}
+                ):
+                    systems[turn["utterance"]] = acts <= _OF_ONE_CASE
+    every = [*lines.items(), *chance.sample(sorted(systems.items()), 400)]
+    return [pair_of(AGENT, text, ["claim"] if is_claim else [], ["claim"]) for text, is_claim in every]
+
+
+def moods() -> list[Pair]:
+    """English is read by the tagger. Some of it is here to teach the other languages."""
+    lines = labelled_lines("moods")
+    return [
+        pair_of("", text, [label], LABELS)
+        for at, (label, text, language) in enumerate(lines)
+        if language != "en" or at % 2
+    ]
+
+
 def examples(sources: Sources, subjects: Sequence[Subject], chance: random.Random) -> list[Pair]:
     taught = [subject for subject in subjects if not subject.is_held_out]
     return [
@@ -191,6 +223,8 @@ def examples(sources: Sources, subjects: Sequence[Subject], chance: random.Rando
         *_questions(sources, taught, chance),
         *_public(sources, chance),
         *_not_consent(taught, chance),
+        *claims(sources, chance),
+        *moods(),
     ]
 
 

@@ -26,7 +26,7 @@ JUDGE, MULTILINGUAL_JUDGE = "cross-encoder/ms-marco-MiniLM-L6-v2", "cross-encode
 JUDGE_OUTPUTS = ("answers", "evidence")
 
 
-def _schedule(rate: float, out: Path) -> loop.Schedule:
+def schedule(rate: float, out: Path) -> loop.Schedule:
     return loop.Schedule(rate, checkpoint=cache_folder() / "checkpoints" / f"{out.stem}.pt")
 
 
@@ -53,9 +53,7 @@ def adapter(examples: list[Example], judged: Sequence[verdicts.Verdict], held_ou
     lora.attach(network, rank=48, encoder_layers=12)
     seq2seq.prepare(network)
     before = _precision(held_out, _judged(network, vocabulary, held_out))
-    verdicts.fit(
-        network, vocabulary, examples + _summaries(network, vocabulary, examples), judged, _schedule(5e-4, out)
-    )
+    verdicts.fit(network, vocabulary, examples + _summaries(network, vocabulary, examples), judged, schedule(5e-4, out))
     lora.save(network, out, GENERATOR)
     return f"{before} before, {_precision(held_out, _judged(network, vocabulary, held_out))} after"
 
@@ -76,7 +74,7 @@ def judges(english: list[Pair], others: list[Pair], held_out: Sequence[Pair], te
     scores = []
     for base, pairs, epochs, path in runs:
         reader = pair_readers.fit_reader(
-            base, JUDGE_OUTPUTS, pairs, _schedule(1e-4, path), epochs=epochs, tuned_layers=6, batch_pieces=24_000
+            base, JUDGE_OUTPUTS, pairs, schedule(1e-4, path), epochs=epochs, tuned_layers=6, batch_pieces=24_000
         )
         pair_readers.save_reader(reader, path, base, JUDGE_OUTPUTS)
         scores.append(f"{path.stem}: {_precision(held_out, pair_readers.first_outputs(reader, base, held_out)[:, 0])}")
@@ -84,15 +82,19 @@ def judges(english: list[Pair], others: list[Pair], held_out: Sequence[Pair], te
 
 
 def passage_encoder(searches: Sequence[Search], out: Path) -> None:
-    pair_readers.fit_passage_encoder(STOCK_ENCODER, searches, _schedule(4e-5, out), 3, out)
+    pair_readers.fit_passage_encoder(STOCK_ENCODER, searches, schedule(4e-5, out), 3, out)
+
+
+def act_runs(out: Path) -> list[tuple[str, int, Path]]:
+    """Each reader's base, how many of its layers are tuned, and its file."""
+    return [(STOCK_ENCODER, 6, out), (MULTILINGUAL_ENCODER, 8, out.with_stem(f"{out.stem}-multilingual"))]
 
 
 def act_readers(outputs: Sequence[str], pairs: Sequence[Pair], held_out: Sequence[Pair], out: Path) -> str:
     wanted, scores = torch.tensor([pair.labels for pair in held_out]), []
-    runs = ((STOCK_ENCODER, 6, out), (MULTILINGUAL_ENCODER, 8, out.with_stem(f"{out.stem}-multilingual")))
-    for base, layers, path in runs:
+    for base, layers, path in act_runs(out):
         reader = pair_readers.fit_reader(
-            base, outputs, pairs, _schedule(2.5e-4, path), epochs=5, tuned_layers=layers, batch_pieces=3000
+            base, outputs, pairs, schedule(2.5e-4, path), epochs=5, tuned_layers=layers, batch_pieces=3000
         )
         pair_readers.save_reader(reader, path, base, outputs)
         agrees = ((pair_readers.first_outputs(reader, base, held_out) > 0) == (wanted == 1)) | (wanted == UNKNOWN)

@@ -60,7 +60,8 @@ def _pair(item: Shortlisted, source: Topic | Passage, chance: random.Random) -> 
         )
     elif isinstance(source, Passage) and isinstance(answer, Passage) and source.file == answer.file:
         label = max(label, _UNLABELLED_NEIGHBOUR if len(item.subject.content.passages) > 300 else 0)
-    return Pair(sys.intern(as_typed(asked.text, chance)), text, (label if item.is_labelled else UNKNOWN,), evidence)
+    marks = (evidence,) if evidence else ()
+    return Pair(sys.intern(as_typed(asked.text, chance)), text, (label if item.is_labelled else UNKNOWN,), marks)
 
 
 def pairs(items: Sequence[Shortlisted], hardest: int, others: int, chance: random.Random) -> Iterator[Pair]:

@@ -87,6 +87,15 @@ def fields_of(lines: str) -> list[list[str]]:
     return [[part.strip() for part in line.split("|")] for line in lines.splitlines() if line.strip()]
 
 
+def labelled_lines(folder: str) -> list[tuple[str, str, str]]:
+    """The label, text and language of each line."""
+    return [
+        (label, " ".join(text), path.suffixes[0][1:])
+        for path in sorted((WRITTEN / folder).glob("*.txt"))
+        for label, *text in fields_of(path.read_text("utf-8"))
+    ]
+
+
 def passages_from(markdown: str, file: str) -> list[Passage]:
     """Each passage's address ends with its section's anchor."""
     with tempfile.TemporaryDirectory() as scratch:

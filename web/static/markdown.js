@@ -1,7 +1,8 @@
 // The Markdown that replies use, built as DOM nodes. No text is ever parsed as HTML.
 
-const INLINE = /\*\*([^*\n]+)\*\*|(?<![\w*])\*([^*\s][^*\n]*)\*|`([^`\n]+)`|\[([^\]\n]+)\]\(((?:https?:|mailto:|tel:)[^\s)]+)\)|(https?:\/\/[^\s<>"]*[^\s<>".,;:!?)])/g;
+const INLINE = /\*\*([^*\n]+)\*\*|\B\*([^*\s][^*\n]*)\*|`([^`\n]+)`|\[([^\]\n]+)\]\(((?:https?:|mailto:|tel:)[^\s)]+)\)|(https?:\/\/[^\s<>"]*[^\s<>".,;:!?)])/g;
 const LIST_ITEM = /^\s*(?:[-*+]|(\d+)[.)])\s+(.*)/;
+const TABLE_RULE = /^\s*\|?(?:\s*:?-+:?\s*\|)+(?:\s*:?-+:?\s*)?$/;
 const DEEPEST = 30; // lists within lists
 
 export function element(tag, attributes = {}, ...children) {
@@ -38,6 +39,12 @@ function nested(lines, start, indent) {
   return [own.map((line) => line.slice(least)), end];
 }
 
+function table([header, , ...rows]) {
+  const cells = (line) => line.trim().replace(/^\||\|$/g, "").split("|");
+  const tableRow = (line, tag) => element("tr", {}, ...cells(line).map((cell) => element(tag, { dir: "auto" }, ...inline(cell.trim()))));
+  return element("div", { class: "table", tabindex: 0 }, element("table", {}, tableRow(header, "th"), ...rows.map((line) => tableRow(line, "td"))));
+}
+
 function blocksOf(lines, depth) {
   const blocks = [];
   let open = null;
@@ -51,6 +58,11 @@ function blocksOf(lines, depth) {
       while (at < lines.length && lines[at].trim() !== "```") code.push(lines[at++]);
       at++;
       blocks.push(element("pre", { tabindex: 0 }, element("code", {}, code.join("\n"))));
+      open = null;
+    } else if (line.includes("|") && TABLE_RULE.test(lines[at] ?? "")) {
+      const start = at - 1;
+      while (lines[at]?.includes("|")) at++;
+      blocks.push(table(lines.slice(start, at)));
       open = null;
     } else if (item) {
       const tag = item[1] ? "ol" : "ul";

@@ -43,7 +43,7 @@ function citations(cited) {
 export class Transcript {
   #turns = new Map(); // message id -> its text, its node, and its reply's node
 
-  /** `actions` has send(text) and rate(seq, helpful). */
+  /** `actions` has send(text), rate(seq, helpful) and thumbOf(seq). */
   constructor(root, actions) {
     this.root = root;
     this.actions = actions;
@@ -100,7 +100,7 @@ export class Transcript {
   reply(event) {
     const turn = this.#turns.get(event.to);
     turn.answered = true;
-    if (event.source === "human") return turn.answer.remove();
+    if (event.source === "human" || event.skill === "restarted" && !event.text) return turn.answer.remove();
     const stopped = event.source === "cancelled";
     const node = bubble(`bot ${event.source}${event.sure === false ? " unsure" : ""}`, "Bot:", ...markdown(stopped ? "*Stopped.*" : event.text));
     node.querySelector(".bubble").append(...citations(event.citations));
@@ -110,14 +110,20 @@ export class Transcript {
     if (canReadAloud && !stopped) tools.unshift(iconButton("read", "Read aloud", () => readAloud(spoken(), event.language || this.root.lang)));
     if (stopped || event.source === "error") tools.push(iconButton("retry", "Retry", () => this.actions.send(turn.text)));
     node.append(element("div", { class: "tools" }, ...tools));
-    if (turn === [...this.#turns.values()].at(-1)) node.append(this.#choices(event.buttons));
+    if (event.skill === "handed_off") [this.wayOut] = event.buttons; // it stays in view, below the transcript
+    else if (turn === [...this.#turns.values()].pop()) node.append(this.#choices(event.buttons));
     turn.answer.replaceWith(node);
     this.#scroll();
   }
 
-  operator({ text }) {
-    this.#place(bubble("operator", "Staff member", ...markdown(text)));
+  operator({ text, name, kind = "message" }) {
+    if (kind === "joined") this.#place(element("p", { class: "note joined" }, text));
+    else this.#place(kind === "message" ? bubble("operator", name || "Staff member", ...markdown(text)) : bubble("bot", "Bot:", ...markdown(text)));
     this.#scroll();
+  }
+
+  scrollToEnd() {
+    this.#scroll(true);
   }
 
   #tools({ seq, text }) {
@@ -126,7 +132,7 @@ export class Transcript {
         this.actions.rate(seq, helpful);
         thumbs.forEach((thumb) => thumb.setAttribute("aria-pressed", thumb === button));
       });
-      button.setAttribute("aria-pressed", "false");
+      button.setAttribute("aria-pressed", this.actions.thumbOf(seq) === helpful);
       return button;
     });
     return [...(navigator.clipboard ? [iconButton("copy", "Copy", () => navigator.clipboard.writeText(text))] : []), ...thumbs];

@@ -1,89 +1,29 @@
-"""One connection on one thread. Work that arrives together shares a transaction, and so an fsync."""
+"""A few connections, each on a thread. Work that arrives together on one shares a transaction, and so an fsync."""
 
 import asyncio
-import os
 import queue
-import sqlite3
 import threading
+import time
+import zlib
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, TypeVar
 
+from bot.runtime.store.connections import CHANNEL, Connection, Postgres, Sqlite
 from models.errors import ChinwagError
 
 T = TypeVar("T")
-CHANNEL = "chinwag"
+_POSTGRES_WRITERS = 3
 
 
 class StoreUnavailable(Exception):
     """Nothing is known to have been stored: the disk is full, or the database is away."""
 
 
-class Connection:
-    """What differs between the databases. SQL uses ? for values, {now} for the clock and {lock} for a row lock."""
-
-    errors: tuple[type[Exception], ...]
-    begin: str
-    _fragments: dict[str, str]
-    _raw: Any
-
-    def __call__(self, sql: str, *values: Any) -> list[tuple[Any, ...]]:
-        cursor = self._raw.execute(self._translated(sql), values)
-        return list(cursor.fetchall()) if cursor.description else []
-
-    def _translated(self, sql: str) -> str:
-        return sql.format_map(self._fragments)
-
-    def notify(self, conversation: str) -> None:
-        """Tells other servers, where the database can."""
-
-    def lock_schema(self) -> None:
-        """Keeps two servers from migrating at once."""
-
-    def close(self) -> None:
-        self._raw.close()
-
-
-class Sqlite(Connection):
-    errors = (sqlite3.Error, OSError)
-    begin = "BEGIN IMMEDIATE"
-
-    def __init__(self, path: Path) -> None:
-        self._fragments = {"now": "((julianday('now') - 2440587.5) * 86400)", "lock": ""}
-        if not path.exists():  # closing a second handle on an open database would drop its locks
-            os.close(os.open(path, os.O_CREAT, 0o600))
-        self._raw = sqlite3.connect(path, timeout=5, isolation_level=None)
-        for pragma in ("journal_mode=WAL", "synchronous=FULL", "fullfsync=ON", "foreign_keys=ON", "secure_delete=ON"):
-            self(f"PRAGMA {pragma}")
-
-
-class Postgres(Connection):
-    begin = "BEGIN"
-
-    def __init__(self, url: str) -> None:
-        self._fragments = {"now": "extract(epoch FROM clock_timestamp())::float8", "lock": "FOR UPDATE"}
-        self._raw = self.connect(url)
-        import psycopg
-
-        self.errors = (psycopg.Error,)
-
-    @staticmethod
-    def connect(url: str) -> Any:
-        import psycopg
-
-        # Transaction poolers do not keep prepared statements.
-        return psycopg.connect(url, autocommit=True, prepare_threshold=None, connect_timeout=5, tcp_user_timeout=15_000)
-
-    def _translated(self, sql: str) -> str:
-        return super()._translated(sql).replace("?", "%s")
-
-    def notify(self, conversation: str) -> None:
-        self("SELECT pg_notify(?, ?)", CHANNEL, conversation)
-
-    def lock_schema(self) -> None:
-        self("SELECT pg_advisory_xact_lock(hashtext(?))", CHANNEL)
+class _Blocked(StoreUnavailable):
+    """Another server holds the conversation's lock."""
 
 
 @dataclass
@@ -91,19 +31,26 @@ class _Job:
     key: str
     work: Callable[[Connection], Any]
     done: asyncio.Future[Any]
+    deadline: float  # until which it waits for another server's lock
 
 
 class Database:
-    def __init__(self, url: str, folder: Path) -> None:
+    def __init__(self, url: str, folder: Path, lease_seconds: float = 5) -> None:
         self._url, self._is_postgres = url, url.startswith(("postgresql://", "postgres://"))
         if not self._is_postgres and not url.startswith("sqlite:///"):
             raise ChinwagError("[store] url must be sqlite:///FILE or postgresql://USER:PASSWORD@HOST/DATABASE.")
         self._path = folder / url.removeprefix("sqlite:///")
-        self._jobs: queue.SimpleQueue[_Job | None] = queue.SimpleQueue()
-        self._connection: Connection | None = None
+        self._patience = 2 * lease_seconds + 1
         self._closed = threading.Event()
-        self._thread = threading.Thread(target=self._serve, name="store", daemon=True)
-        self._thread.start()
+        self.has_deleted = threading.Event()  # set it, and the next transaction is followed by a scrub
+
+        def connect() -> Connection:
+            return Postgres(url, lease_seconds) if self._is_postgres else Sqlite(self._path)
+
+        # SQLite has one writer. On PostgreSQL the first is for work on no one conversation, which no row can hold up.
+        writers = 1 + _POSTGRES_WRITERS if self._is_postgres else 1
+        self._writers = [_Lane(connect, self.has_deleted) for _ in range(writers)]
+        self._reader = _Lane(connect, None)
 
     @property
     def name(self) -> str:
@@ -116,9 +63,12 @@ class Database:
 
     def run(self, key: str, work: Callable[[Connection], T]) -> asyncio.Future[T]:
         """Resolves once `work` is committed. `key` names the conversation that it locks."""
-        job = _Job(key, work, asyncio.get_running_loop().create_future())
-        self._jobs.put(job)
-        return job.done
+        lanes = self._writers[1:] if key and self._is_postgres else self._writers[:1]
+        return lanes[zlib.crc32(key.encode(errors="replace")) % len(lanes)].submit(key, work, self._patience)
+
+    def read(self, work: Callable[[Connection], T]) -> asyncio.Future[T]:
+        """For a long look at many conversations. It holds up no message."""
+        return self._reader.submit("", work, 0)
 
     def listen(self, on_change: Callable[[str], object]) -> None:
         """Calls back with the id of each conversation that a server has changed. Some may be missed."""
@@ -138,8 +88,27 @@ class Database:
 
     async def close(self) -> None:
         self._closed.set()
+        for lane in (self._reader, *self._writers):
+            await asyncio.to_thread(lane.close)
+
+
+class _Lane:
+    def __init__(self, connect: Callable[[], Connection], has_deleted: threading.Event | None) -> None:
+        """With no `has_deleted`, it only reads."""
+        self._connect, self._has_deleted = connect, has_deleted
+        self._jobs: queue.SimpleQueue[_Job | None] = queue.SimpleQueue()
+        self._connection: Connection | None = None
+        self._thread = threading.Thread(target=self._serve, name="store", daemon=True)
+        self._thread.start()
+
+    def submit(self, key: str, work: Callable[[Connection], T], patience: float) -> asyncio.Future[T]:
+        job = _Job(key, work, asyncio.get_running_loop().create_future(), time.monotonic() + patience)
+        self._jobs.put(job)
+        return job.done
+
+    def close(self) -> None:
         self._jobs.put(None)
-        await asyncio.to_thread(self._thread.join, 10)
+        self._thread.join(10)
 
     def _serve(self) -> None:
         while True:
@@ -149,8 +118,9 @@ class Database:
             # Every server takes row locks in the same order, so none can deadlock with another.
             if jobs := sorted(filter(None, waiting), key=lambda job: job.key):
                 outcomes = self._attempt(jobs)
+                self._scrub()
                 with suppress(RuntimeError):  # the loop has closed
-                    jobs[0].done.get_loop().call_soon_threadsafe(_resolve, jobs, outcomes)
+                    jobs[0].done.get_loop().call_soon_threadsafe(self._resolve, jobs, outcomes)
             if None in waiting:
                 self._disconnect()
                 return
@@ -168,7 +138,8 @@ class Database:
                 sql("ROLLBACK")
             if len(jobs) > 1:  # one job's failure is not its neighbours'
                 return [self._attempt([job])[0] for job in jobs]
-            return [StoreUnavailable(str(error).partition("\n")[0]) if isinstance(error, sql.errors) else error]
+            unavailable = _Blocked if sql.is_blocked(error) else StoreUnavailable
+            return [unavailable(str(error).partition("\n")[0]) if isinstance(error, sql.errors) else error]
         try:
             sql("COMMIT")
         except sql.errors as error:
@@ -180,12 +151,12 @@ class Database:
     def _begin(self) -> Connection:
         if self._connection:
             try:
-                self._connection(self._connection.begin)
+                self._connection(self._connection.begin if self._has_deleted else self._connection.begin_reading)
                 return self._connection
             except self._connection.errors:  # the database may have restarted
                 self._disconnect()
-        self._connection = Postgres(self._url) if self._is_postgres else Sqlite(self._path)
-        self._connection(self._connection.begin)
+        self._connection = self._connect()
+        self._connection(self._connection.begin if self._has_deleted else self._connection.begin_reading)
         return self._connection
 
     def _disconnect(self) -> None:
@@ -194,12 +165,19 @@ class Database:
                 self._connection.close()
         self._connection = None
 
+    def _scrub(self) -> None:
+        if self._connection and self._has_deleted and self._has_deleted.is_set():
+            with suppress(*self._connection.errors):
+                if self._connection.scrub():
+                    self._has_deleted.clear()
 
-def _resolve(jobs: Sequence[_Job], outcomes: list[Any]) -> None:
-    for job, outcome in zip(jobs, outcomes, strict=True):
-        if job.done.cancelled():
-            continue
-        if isinstance(outcome, Exception):
-            job.done.set_exception(outcome)
-        else:
-            job.done.set_result(outcome)
+    def _resolve(self, jobs: Sequence[_Job], outcomes: list[Any]) -> None:
+        for job, outcome in zip(jobs, outcomes, strict=True):
+            if job.done.cancelled():
+                continue
+            if isinstance(outcome, _Blocked) and time.monotonic() < job.deadline:
+                job.done.get_loop().call_later(0.5, self._jobs.put, job)
+            elif isinstance(outcome, Exception):
+                job.done.set_exception(outcome)
+            else:
+                job.done.set_result(outcome)

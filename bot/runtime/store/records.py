@@ -1,13 +1,14 @@
 """Reading and looking after stored conversations."""
 
 import json
+import secrets
 from collections.abc import Sequence
 from typing import Any
 
-from bot.dialogue.events import STORED_EVENT, Event, OperatorEvent, Refusal, unknown_conversation
+from bot.dialogue.events import STORED_EVENT, Event, Refusal, unknown_conversation
 from bot.dialogue.state import State
 from bot.runtime.store import turns
-from bot.runtime.store.database import Connection
+from bot.runtime.store.connections import Connection
 
 PAGE = 200
 
@@ -29,15 +30,18 @@ def events_after(sql: Connection, conversation: str, seq: int) -> list[Event]:
 
 def export(sql: Connection, conversation: str) -> dict[str, Any]:
     state = State.model_validate_json(turns.lock(sql, conversation)[1])
+    return {"format": 1, "memory": state.memory, "events": events_with_times(sql, conversation)}
+
+
+def events_with_times(sql: Connection, conversation: str) -> list[dict[str, Any]]:
     rows = sql(
         "SELECT body, at, helpful FROM events LEFT JOIN feedback USING (conversation, seq) WHERE conversation = ? ORDER BY seq",
         conversation,
     )
-    events = [
+    return [
         json.loads(body) | {"at": at} | ({} if helpful is None else {"helpful": bool(helpful)})
         for body, at, helpful in rows
     ]
-    return {"format": 1, "memory": state.memory, "events": events}
 
 
 def delete(sql: Connection, conversation: str) -> None:
@@ -66,27 +70,13 @@ def rate(sql: Connection, conversation: str, seq: int, helpful: bool) -> None:
     )
 
 
-def handoff_queue(sql: Connection) -> list[tuple[str, float, int]]:
-    """Each waiting conversation, since when it has waited, and its newest seq."""
-    rows = sql(
-        "SELECT id, handed_off, seq FROM conversations WHERE handed_off IS NOT NULL ORDER BY handed_off LIMIT ?", PAGE
-    )
-    return [(conversation, since, seq) for conversation, since, seq in rows]
-
-
 def latest(sql: Connection, conversation: str) -> tuple[State, list[Event]]:
     """The state, and the last page of events."""
     seq, state, _ = turns.lock(sql, conversation)
     return State.model_validate_json(state), events_after(sql, conversation, max(0, seq - PAGE))
 
 
-def operator_says(sql: Connection, conversation: str, text: str) -> OperatorEvent:
-    seq, state, _ = turns.lock(sql, conversation)
-    if not State.model_validate_json(state).with_person:
-        raise Refusal("not_handed_off", "This conversation is with the bot, not waiting for a person.")
-    return turns.append(sql, conversation, seq + 1, OperatorEvent(text=text), None)
-
-
-def hand_back(sql: Connection, conversation: str) -> None:
-    state = State.model_validate_json(turns.lock(sql, conversation)[1])
-    turns.save_state(sql, conversation, state.model_copy(update={"with_person": False}))
+def probe(sql: Connection) -> None:
+    """It fails where a message would."""
+    sql("INSERT INTO probes VALUES (?)", filler := secrets.token_hex(16_000))
+    sql("DELETE FROM probes WHERE filler = ?", filler)

@@ -1,11 +1,33 @@
 """The tables. A released migration is never edited; a change is a new one."""
 
-from collections.abc import Sequence
+import json
+import unicodedata
+from collections.abc import Callable, Sequence
 
-from bot.runtime.store.database import Connection
+from bot.runtime.store.connections import Connection
 from models.errors import ChinwagError
 
-MIGRATIONS: list[list[str]] = [
+Statement = str | Callable[[Connection], None]
+
+
+def searchable(text: str) -> str:
+    """Without case or accents."""
+    return "".join(char for char in unicodedata.normalize("NFKD", text.casefold()) if not unicodedata.combining(char))
+
+
+def _describe_events(sql: Connection) -> None:
+    last = ("", 0)
+    while rows := sql(
+        "SELECT conversation, seq, body FROM events WHERE (conversation, seq) > (?, ?) ORDER BY conversation, seq LIMIT 1000",
+        *last,
+    ):
+        for conversation, seq, body in rows:
+            event, last = json.loads(body), (conversation, seq)
+            described = (searchable(event["text"]), event.get("source", "user"))
+            sql("UPDATE events SET words = ?, source = ? WHERE conversation = ? AND seq = ?", *described, *last)
+
+
+MIGRATIONS: list[list[Statement]] = [
     [
         """CREATE TABLE conversations (
             id TEXT PRIMARY KEY,  -- the token's SHA-256
@@ -44,10 +66,24 @@ MIGRATIONS: list[list[str]] = [
             PRIMARY KEY (conversation, message_id))""",
         "CREATE INDEX events_by_time ON events (at)",
     ],
+    [
+        "ALTER TABLE events ADD COLUMN words TEXT NOT NULL DEFAULT ''",
+        "ALTER TABLE events ADD COLUMN source TEXT NOT NULL DEFAULT ''",  # a reply's, or 'user'
+        _describe_events,
+        "ALTER TABLE inbox ADD COLUMN question TEXT NOT NULL DEFAULT ''",  # as it would stand alone
+        "ALTER TABLE conversations ADD COLUMN operator TEXT",  # who has taken it
+        "ALTER TABLE conversations ADD COLUMN message_left DOUBLE PRECISION",
+        "CREATE INDEX conversations_by_time ON conversations (updated, id) WHERE seq > 0",
+        "CREATE INDEX conversations_with_message ON conversations (message_left) WHERE message_left IS NOT NULL",
+        "CREATE INDEX inbox_by_time ON inbox (at)",
+        "CREATE TABLE desk (seen DOUBLE PRECISION NOT NULL)",  # when the queue was last looked at
+        "INSERT INTO desk VALUES (0)",
+        "CREATE TABLE probes (filler TEXT NOT NULL)",  # written and deleted, to see that there is room
+    ],
 ]
 
 
-def migrate(sql: Connection, migrations: Sequence[Sequence[str]] = MIGRATIONS) -> None:
+def migrate(sql: Connection, migrations: Sequence[Sequence[Statement]] = MIGRATIONS) -> None:
     sql.lock_schema()
     sql("CREATE TABLE IF NOT EXISTS schema_version (version INTEGER NOT NULL)")
     version = sql("SELECT coalesce(max(version), 0) FROM schema_version")[0][0]
@@ -57,5 +93,8 @@ def migrate(sql: Connection, migrations: Sequence[Sequence[str]] = MIGRATIONS) -
         )
     for number, statements in enumerate(migrations[version:], version + 1):
         for statement in statements:
-            sql(statement)
+            if isinstance(statement, str):
+                sql(statement)
+            else:
+                statement(sql)
         sql("INSERT INTO schema_version VALUES (?)", number)

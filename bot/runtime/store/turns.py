@@ -9,9 +9,11 @@ from typing import Any, TypeVar
 
 from bot.dialogue.events import STORED_EVENT, Event, OperatorEvent, Refusal, ReplyEvent, UserEvent, unknown_conversation
 from bot.dialogue.state import State, Tracker
-from bot.runtime.store.database import Connection
+from bot.runtime.store.connections import Connection
+from bot.runtime.store.schema import searchable
 
 MAX_UNANSWERED = 100
+MESSAGE_LEFT = ("ask_contact", "message_taken")  # the replies to a message that is left for the staff
 AnyEvent = TypeVar("AnyEvent", UserEvent, ReplyEvent, OperatorEvent)
 
 
@@ -58,11 +60,13 @@ def lock(sql: Connection, conversation: str) -> tuple[int, str, int]:
 def append(sql: Connection, conversation: str, seq: int, event: AnyEvent, message_id: str | None) -> AnyEvent:
     event = event.model_copy(update={"seq": seq})
     sql(
-        "INSERT INTO events (conversation, seq, message_id, at, body) VALUES (?, ?, ?, {now}, ?)",
+        "INSERT INTO events (conversation, seq, message_id, at, body, words, source) VALUES (?, ?, ?, {now}, ?, ?, ?)",
         conversation,
         seq,
         message_id,
         event.model_dump_json(),
+        searchable(event.text),
+        "user" if isinstance(event, UserEvent) else event.source,
     )
     sql("UPDATE conversations SET seq = ?, updated = {now} WHERE id = ?", seq, conversation)
     sql.notify(conversation)
@@ -174,12 +178,12 @@ def cancel(sql: Connection, conversation: str, message_id: str) -> bool:
     return bool(marked)
 
 
-def add_to_inbox(sql: Connection, conversation: str, message_id: str) -> None:
-    sql("INSERT INTO inbox VALUES (?, ?, {now}) ON CONFLICT DO NOTHING", conversation, message_id)
+def add_to_inbox(sql: Connection, conversation: str, message_id: str, question: str = "") -> None:
+    sql("INSERT INTO inbox VALUES (?, ?, {now}, ?) ON CONFLICT DO NOTHING", conversation, message_id, question)
 
 
 def save_state(sql: Connection, conversation: str, state: State) -> None:
-    waiting = "coalesce(handed_off, {now})" if state.with_person else "NULL"
+    waiting = "coalesce(handed_off, {now})" if state.with_person else "NULL, operator = NULL"
     sql(
         f"UPDATE conversations SET state = ?, version = version + 1, handed_off = {waiting} WHERE id = ?",
         state.model_dump_json(),
@@ -188,7 +192,7 @@ def save_state(sql: Connection, conversation: str, state: State) -> None:
 
 
 def commit(
-    sql: Connection, held: Claim, state: State | None, reply: ReplyEvent
+    sql: Connection, held: Claim, state: State | None, reply: ReplyEvent, question: str = ""
 ) -> tuple[ReplyEvent | None, Claim | None]:
     """Stores reply and state together, and claims the next message.
 
@@ -204,7 +208,9 @@ def commit(
         stored = append(sql, held.conversation, seq + 1, reply, reply.to)
         sql("DELETE FROM unanswered WHERE conversation = ? AND seq = ?", held.conversation, held.message.seq)
         if not reply.sure and reply.source != "error":
-            add_to_inbox(sql, held.conversation, reply.to)
+            add_to_inbox(sql, held.conversation, reply.to, question)
+        if reply.skill in MESSAGE_LEFT:
+            sql("UPDATE conversations SET message_left = {now} WHERE id = ?", held.conversation)
         if state:
             save_state(sql, held.conversation, state)
     return stored, claim(sql, held.conversation, held.worker)

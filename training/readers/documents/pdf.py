@@ -92,6 +92,12 @@ def _joined_across_pages(pages: list[list[LayoutBlock]]) -> Iterator[LayoutBlock
     last: LayoutBlock | None = None
     for blocks in pages:
         for place, block in enumerate(blocks):
+            if _is_prose_set_as_code(block, blocks[place + 1 : place + 2]):
+                block.kind, block.text, block.lines = (
+                    "paragraph",
+                    re.sub(r"([\\*_`<\[~])", r"\\\1", (block.lines or [""])[0]),
+                    None,
+                )
             if last and last.text and block.text and block.kind == "paragraph" and _runs_on(last, block.text):
                 last.text = last.text[:-1] + block.text if last.text.endswith("-") else f"{last.text} {block.text}"
             elif last and place == 0 and last.header and last.rows and block.rows and _continues(last, block):
@@ -102,6 +108,12 @@ def _joined_across_pages(pages: list[list[LayoutBlock]]) -> Iterator[LayoutBlock
                 last = block
     if last:
         yield last
+
+
+def _is_prose_set_as_code(block: LayoutBlock, following: list[LayoutBlock]) -> bool:
+    """A sentence that opens with a file's name, in its typeface, and goes on in the next line."""
+    lines, goes_on = block.lines or [], any((own.text or "")[:1].islower() for own in following)
+    return len(lines) == 1 and goes_on and sum(word.isalpha() for word in lines[0].split()) > 7
 
 
 def _runs_on(last: LayoutBlock, text: str) -> bool:

@@ -25,7 +25,22 @@ def to_html(path: Path) -> str:
 
 
 def _shapes(shapes: list[Any]) -> Iterator[str | Item]:
+    grid = _grid(
+        [
+            shape
+            for shape in shapes
+            if shape.has_text_frame and shape.text_frame.text.strip() and not shape.is_placeholder
+        ]
+    )
+    boxes = [box for row in grid for box in row]
     for shape in shapes:
+        if shape in boxes:
+            if shape == boxes[0]:
+                rows = (
+                    "".join(f"<td>{'<br>'.join(map(_text, box.text_frame.paragraphs))}" for box in row) for row in grid
+                )
+                yield f"<table>{''.join(f'<tr>{row}' for row in rows)}</table>"
+            continue
         is_furniture = shape.element.xpath("./*/p:nvPr/p:ph[@type='sldNum' or @type='ftr' or @type='dt']")
         if is_furniture or shape.element.xpath("./*/p:cNvPr[@hidden='1']"):
             continue
@@ -36,6 +51,23 @@ def _shapes(shapes: list[Any]) -> Iterator[str | Item]:
         elif shape.has_text_frame:
             yield from _paragraphs(shape)
             yield ""
+
+
+def _grid(boxes: list[Any]) -> list[list[Any]]:
+    """Text boxes that are laid out as a table, in its rows, whatever order they were drawn in."""
+    rows: list[list[Any]] = []
+    shown = (box for box in boxes if box.top is not None and not box.element.xpath("./*/p:cNvPr[@hidden='1']"))
+    for box in sorted(shown, key=lambda box: box.top):
+        if not rows or box.top - rows[-1][0].top > rows[-1][0].height / 2:
+            rows.append([])
+        rows[-1].append(box)
+    rows = [sorted(row, key=lambda box: box.left) for row in rows if len(row) > 1]
+
+    def is_below(box: Any, top: Any) -> bool:
+        return bool(top.left <= box.left + box.width / 2 <= top.left + top.width)
+
+    is_grid = len(rows) > 1 and all(len(row) == len(rows[0]) and all(map(is_below, row, rows[0])) for row in rows)
+    return rows if is_grid else []
 
 
 def _paragraphs(shape: Any) -> Iterator[str | Item]:

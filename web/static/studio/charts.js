@@ -1,7 +1,8 @@
 // Daily figures as bar charts.
 
 import { element } from "../markdown.js";
-import { card, request } from "./api.js";
+import { request } from "./api.js";
+import { card } from "./parts.js";
 
 const CHARTS = {
   messages: "Messages",
@@ -16,7 +17,7 @@ function bars(days, key) {
   const rows = days.map((day) => {
     const bar = element("div", { class: "bar" });
     bar.style.width = `${(100 * day[key]) / top}%`;
-    return element("tr", {}, element("td", {}, day.day), element("td", {}, `${day[key]}`), element("td", { class: "wide" }, bar));
+    return element("tr", {}, element("td", {}, day.day), element("td", {}, `${day[key] ?? "–"}`), element("td", { class: "wide" }, bar));
   });
   return element("table", { class: "chart" }, ...rows);
 }

@@ -1,65 +1,51 @@
-// Searching and exporting conversations, and answering the ones that wait for a person.
+// Searching, reading and exporting conversations.
 
 import { element } from "../markdown.js";
-import { button, card, download, notify, prompt, request, table } from "./api.js";
+import { query, request } from "./api.js";
+import { correctButton } from "./correction.js";
+import { button, download, field, folded, guarded, note, paged, row, said, when } from "./parts.js";
 
-const when = (seconds) => new Date(seconds * 1000).toLocaleString();
+const PAGE = 50;
+const SOURCES = { "": "Any", faq: "An FAQ entry", document: "A document", skill: "A skill", chat: "Small talk or a dialogue", unknown: "No answer", human: "A person", error: "An error" };
+const THUMBS = { "": "Any", up: "Up", down: "Down" };
 
 async function transcript(conversation) {
   const { events } = await request(`handoffs/${conversation}`);
-  const speakers = { user: "Customer", reply: "Bot", operator: "Staff" };
-  return table(events.filter((event) => event.text).map((event) => [speakers[event.type], event.text]));
+  const asked = new Map(events.filter((event) => event.type === "user").map((event) => [event.id, event.text]));
+  const thumb = ({ helpful }) => (helpful === undefined ? [] : [note(helpful ? "Thumb up" : "Thumb down")]);
+  const tools = (event) => (event.type === "reply" ? [...thumb(event), correctButton(asked.get(event.to))] : []);
+  return events.filter((event) => event.text).map((event) => said(event, ...tools(event)));
 }
 
-export async function conversations(root) {
-  const results = element("div");
-  async function search(text) {
-    const entries = (await request("studio/search", { text })).map(({ conversation, at, text: said }) => {
-      const open = async () => entry.children.length === 1 && entry.append(await transcript(conversation));
-      const entry = element("details", { class: "card", ontoggle: open }, element("summary", { dir: "auto" }, `${when(at)}: ${said}`));
-      return entry;
-    });
-    results.replaceChildren(...(entries.length ? entries : [table([])]));
-  }
-  const form = prompt("Words to search for", "Search", (input) => search(input.value));
-  const exported = () => request("studio/export", { text: form.querySelector("input").value });
-  form.append(button("Export as CSV", async () => download(await exported(), "conversations.csv")));
-  root.append(form, results);
-  await search("");
+function select(name, labels, chosen) {
+  const options = Object.entries(labels).map(([value, label]) => element("option", value === chosen ? { value, selected: "" } : { value }, label));
+  return element("select", { name }, ...options);
 }
 
-function waiting({ conversation, since, memory }, refresh) {
-  const path = `handoffs/${conversation}`;
-  const form = prompt("Your answer", "Send", async (input) => {
-    await request(`${path}/messages`, { text: input.value });
-    input.value = "";
-    await refresh();
-  });
-  form.append(button("Hand back to the bot", () => request(path, undefined, "DELETE").then(refresh)));
-  return card(`${memory.name ?? "A customer"}, waiting since ${when(since)}`, element("p", { class: "summary", dir: "auto" }), element("div", { class: "said" }), form);
-}
-
-export async function handoffs(root) {
-  const cards = new Map();
-  const empty = card("Nobody is waiting", "Customers who ask for a person appear here, if [handoff] is enabled.");
-  async function refresh() {
-    const queue = await request("handoffs");
-    empty.hidden = queue.length > 0;
-    for (const [conversation, node] of cards) {
-      if (!queue.some((entry) => entry.conversation === conversation) && cards.delete(conversation)) node.remove();
-    }
-    for (const entry of queue) {
-      if (!cards.has(entry.conversation)) cards.set(entry.conversation, root.appendChild(waiting(entry, refresh)));
-      const node = cards.get(entry.conversation);
-      if (node.dataset.seq === `${entry.seq}`) continue;
-      node.dataset.seq = entry.seq;
-      node.querySelector(".summary").textContent = entry.summary;
-      node.querySelector(".said").replaceChildren(await transcript(entry.conversation));
-    }
+export async function conversations(root, options) {
+  const value = (name) => options.get(name) ?? "";
+  const moment = (name, time) => (value(name) ? new Date(`${value(name)}T${time}`).getTime() / 1000 : null);
+  const wanted = { text: value("text"), source: value("source"), thumbs: value("thumbs"), since: moment("from", "00:00"), until: moment("to", "23:59:59.999") };
+  const input = (name, type) => element("input", { name, type, value: value(name) });
+  let after = null;
+  async function load() {
+    const found = await request("studio/search", { ...wanted, after });
+    for (const { at, conversation } of found) after = [at, conversation];
+    return { nodes: found.map((own) => folded(own.text, when(own.at), () => transcript(own.conversation))), hasMore: found.length === PAGE };
   }
-  root.append(empty);
-  while (root.isConnected) {
-    await refresh().catch((error) => notify(error.message));
-    await new Promise((resolve) => setTimeout(resolve, 2000));
-  }
+  const form = element(
+    "form",
+    { class: "card", onsubmit: guarded(() => (location.hash = `/conversations${query(new FormData(form))}`)) },
+    row(field("Words to search for", input("text", "search")), element("button", { class: "main" }, "Search")),
+    element(
+      "div",
+      { class: "actions" },
+      field("From", input("from", "date")),
+      field("To", input("to", "date")),
+      field("Answered by", select("source", SOURCES, value("source"))),
+      field("Thumbs", select("thumbs", THUMBS, value("thumbs"))),
+      button("Export as CSV", async () => download(await request("studio/export", wanted), "conversations.csv")),
+    ),
+  );
+  root.append(form, await paged(load, note("No conversation matches.")));
 }

@@ -1,7 +1,9 @@
 // Try a message, and see why the bot replies as it does.
 
 import { element, markdown } from "../markdown.js";
-import { button, card, prompt, request, table } from "./api.js";
+import { request } from "./api.js";
+import { correctButton } from "./correction.js";
+import { button, card, prompt, table } from "./parts.js";
 
 function attention(pieces) {
   const marks = pieces.map(([text, weight]) => {
@@ -16,7 +18,7 @@ function explanation(text, { reply, why, analysis, tree, acts, questions, topics
   const quoted = ({ start, end }) => [...text].slice(start, end).join("");
   const drawing = tree && new DOMParser().parseFromString(tree, "image/svg+xml").documentElement;
   return [
-    card(text, element("div", { class: "bubble" }, ...markdown(reply.text)), element("p", {}, `Source: ${reply.source}; writer: ${reply.writer}. ${why}`)),
+    card(text, element("div", { class: "bubble" }, ...markdown(reply.text)), element("p", {}, `Source: ${reply.source}; writer: ${reply.writer}. ${why}`), correctButton(questions.length === 1 ? questions[0][0] : text)),
     ...(pieces.length ? [attention(pieces)] : []),
     element(
       "div",

@@ -33,3 +33,19 @@ class Track(Action):
         [code] = tracker.get_latest_entity_values("code")
         dispatcher.utter_message(text=f"{code}={tracker.get_slot('code')}, {len(domain['forms'])} form, first: {first}")
         return []
+
+
+class Probe(Action):
+    def name(self):
+        return "action_probe"
+
+    def run(self, dispatcher, tracker, domain):
+        return [SlotSet("cold", tracker.get_slot("cold") is False)]
+
+
+class SessionStart(Action):
+    def name(self):
+        return "action_session_start"
+
+    def run(self, dispatcher, tracker, domain):
+        return [SlotSet("guest", tracker.get_slot("session_started_metadata").get("name", "you"))]

@@ -31,3 +31,11 @@ nlu:
   - regex: code
     examples: |
       - [A-Z]{2}\d\d
+  - intent: broken
+    examples: |
+      - my freezer is broken
+  - intent: travel
+    examples: |
+      - deliver [nuts](topping) from [Leeds]{"entity": "city", "role": "from"} to [York]{"entity": "city", "role": "to"}
+      - deliver [sprinkles](topping) to [NYC]{"entity": "city", "role": "to", "value": "New York"}
+      - deliver it

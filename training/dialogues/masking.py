@@ -1,11 +1,10 @@
 """Takes customers' details out of past conversations, before any index or model sees them."""
 
+import functools
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from datetime import UTC, datetime
 
-from bot.content.material import Exchange
-from bot.content.prompts import HISTORY_TURNS
 from bot.understanding.acts import literal_act
 from nlu.analysis import Analysis
 from nlu.tokens import FUNCTION_WORDS
@@ -23,20 +22,19 @@ _INTRODUCED = re.compile(
     r"(?i:\b(?:my name is|name's|under the name|surname is)) ([^\W\d]+(?: (?!and\b|I\b)[A-Z]\w+)?)"
 )
 _LIVES = re.compile(r"(?i)\b(?:live (?:in|at|on)|address is|deliver(?:ed)? to|ship(?:ped)? to) $")
-_MASK = re.compile(r"\[(?:name|email|phone|card|address|number)\]")
+MASK = re.compile(r"\[(?:name|email|phone|card|address|number)\]")
 _VOCATIVE = re.compile(
     r"(?:,|(?<=^Hi)|(?<=^Hello)|(?<=^Thanks)|(?<=^Dear)|(?<=^Thank you)|(?<=^Sorry)) (?:M[rs]s?\.? )?\[name\](?=[,.!?]|$)"
     r"|^(?:M[rs]s?\.? )?\[name\][,!] "
 )
-# True of one customer's case at one moment, and of nobody else's.
-_DONE = re.compile(
-    r"(?i)\b(?:i|we)(?:['’]ve| have| just| already| now| successfully)* (?:\w+ed(?<!need)|sent|made|put|set|found|paid|bought|got)\b|\b(?:i|we)(?:['’]ll| will) \w+"
-    r"|\b(?:has|have)(?: now| just| already| successfully)? been (?:successfully )?(?:\w+ed|sent|made|set|paid|bought)\b|\b(?:all set|all done|successful\w*)\b|^done\b"
-    r"|\byour\b[^.?!]{0,40}\b(?:is|are|was|were|has|have)(?: now)? (?:\w+ed|on (?:its|the) way|ready|complete|sent|made|due|\W?\d)"
-)
 
 
-def _details(text: str, role: str) -> Iterator[tuple[str, str]]:
+@functools.lru_cache(20_000)  # agents repeat themselves
+def _details(text: str, role: str) -> list[tuple[str, str]]:
+    return list(_found_in(text, role))
+
+
+def _found_in(text: str, role: str) -> Iterator[tuple[str, str]]:
     for entity in Analysis(text, datetime.now(UTC)).entities:
         if entity.label in ("email", "phone"):
             yield entity.text, entity.label
@@ -49,11 +47,12 @@ def _details(text: str, role: str) -> Iterator[tuple[str, str]]:
         yield from ((found, kind) for found in re.findall(pattern, text, re.IGNORECASE))
 
 
-def masked(dialogue: Dialogue) -> Dialogue:
-    """A detail that is recognised anywhere in a conversation is masked all through it."""
+def masked(dialogue: Dialogue, speakers: Sequence[str] = ("user", "bot")) -> Dialogue:
+    """A detail that is recognised in any turn of these speakers is masked all through the conversation."""
     details = {
         text.lower(): kind
         for role, said in dialogue
+        if role in speakers
         for text, kind in _details(said, role)
         if text.lower() not in FUNCTION_WORDS - {"may", "will"}
     }
@@ -67,17 +66,12 @@ def masked(dialogue: Dialogue) -> Dialogue:
     ]
 
 
-def exchanges(dialogue: Dialogue) -> Iterator[Exchange]:
-    """The masked turns whose replies would be right to say to someone else."""
-    history: list[tuple[str, str]] = []
-    message = ""
-    for role, said in masked(dialogue):
-        if role == "user":
-            message = f"{message} {said}".strip()
-        elif message:
-            reply = _VOCATIVE.sub("", said)
-            reply = reply if reply == said else reply[:1].upper() + reply[1:]
-            if not _MASK.search(reply) and not _DONE.search(reply):
-                yield Exchange(history=history[-HISTORY_TURNS:], message=message, reply=reply)
-            history.append((message, reply))
-            message = ""
+def without_address(reply: str) -> str:
+    """ "Sorry, [name]." can be said to anyone as "Sorry."."""
+    bare = _VOCATIVE.sub("", reply)
+    return reply if bare == reply else bare[:1].upper() + bare[1:]
+
+
+def details_in(text: str) -> list[str]:
+    """What may be personal in a customer's message."""
+    return [found for found, _ in _found_in(text, "user")]

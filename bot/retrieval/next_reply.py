@@ -1,0 +1,57 @@
+"""Which of the replies in a bot's dialogues follows a conversation so far."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from bot.content.material import HELD_BACK, Content, with_stand_ins
+from models.perceptron import Perceptron
+from models.weights import Array
+
+REMEMBERED_TURNS = 16
+_MOST_GROUPS = 400  # rarer ones, which the author wrote, are found by their prompts alone
+_MOST_TURNS = 40_000
+
+
+def _features(messages: Array, groups: Sequence[int], count: int) -> Array:
+    """Of the messages so far, the last of which is to be answered, and the group of each reply so far."""
+    last, before, said = np.zeros((3, count + 1), np.float32)
+    known = [group if 0 <= group < count else count for group in groups[-REMEMBERED_TURNS:]]
+    last[known[-1:]], before[known[-2:-1]], said[known] = 1, 1, 1
+    previous = messages[-2] if len(messages) > 1 else 0 * messages[-1]
+    so_far = messages[-REMEMBERED_TURNS - 1 :].sum(axis=0)
+    meanings = [3 * messages[-1], 1.5 * previous, 3 * so_far / max(np.linalg.norm(so_far), 1e-6)]
+    return np.concatenate([*meanings, last, before / 2, said / 2, [len(known) == 0, len(known) / 8]], dtype=np.float32)
+
+
+@dataclass(frozen=True)
+class NextReplies:
+    network: Perceptron
+    prompts: Array  # the vector of each of `content.exchanges`' messages
+    groups: Array  # of each one's reply
+    wordings: Array  # the vector of each group's usual wording
+
+    @classmethod
+    def fit(cls, content: Content, encode: Callable[[Sequence[str]], Array]) -> Self:
+        count = min(len(content.reply_groups), _MOST_GROUPS)
+        turns = [turn for dialogue in content.dialogues for turn in dialogue]
+        vectors = encode([with_stand_ins(turn.message) for turn in turns])
+        rows, labels, start = list[Array](), [], 0
+        for dialogue in content.dialogues:
+            groups = [turn.group for turn in dialogue]
+            for at, group in enumerate(groups):
+                if 0 <= group < count and len(rows) < _MOST_TURNS:
+                    rows.append(_features(vectors[start : start + at + 1], groups[:at], count))
+                    labels.append(group)
+            start += len(dialogue)
+        network = Perceptron.fit(np.array(rows, np.float32, ndmin=2)[: len(rows)], np.array(labels), max(count, 1))
+        taught = [at for at, turn in enumerate(turns) if turn.group != HELD_BACK]
+        groups_taught = np.array([turns[at].group for at in taught], np.int32)
+        return cls(network, vectors[taught], groups_taught, encode([own.text for own in content.reply_groups]))
+
+    def chances(self, messages: Array, groups: Sequence[int]) -> Array:
+        """Of each group."""
+        count = len(self.network.output_bias)
+        return np.pad(self.network(_features(messages, groups, count)), (0, len(self.wordings) - count))

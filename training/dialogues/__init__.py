@@ -1,0 +1,1 @@
+"""Learning from past conversations, without passing on what one customer was told."""

@@ -1,0 +1,59 @@
+"""Past conversations, masked and cut into turns."""
+
+import functools
+import hashlib
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from pydantic import BaseModel
+from tqdm import tqdm
+
+from bot.content.material import with_stand_ins
+from bot.understanding.acts import ActReader
+from models.text import read_text
+from nlu.analysis import is_english
+from training.dialogues import masking
+from training.readers import whatsapp
+from training.readers.dialogues import Dialogue, read_dialogues
+
+APPROVED = "approved"
+_OPENING_TURNS = 6
+
+
+class Log(BaseModel):
+    turns: list[tuple[str, str]]  # a message and its reply
+    claims: list[float]  # for each reply, the chance that it says that something was done or looked up
+    identity: str  # the same for copies of one conversation, and for all of one customer's
+    is_approved: bool
+
+
+def read_logs(path: Path, staff: Sequence[str], is_approved: bool) -> list[Log]:
+    is_one_customer = path.suffix.lower() == ".txt" and whatsapp.is_export(read_text(path))
+    dialogues, seen, logs = read_dialogues(path, staff), Counter[str](), []
+    is_multilingual = not is_english(" ".join(text for own in dialogues[:20] for _, text in own))
+    read = ActReader(is_multilingual, None)
+    claim = functools.cache(lambda reply: read.claims(with_stand_ins(reply)))
+    for dialogue in tqdm(dialogues, f"Masking {path.name}", delay=2, unit="dialogue"):
+        opening = repr((next(filter(None, dialogues)) if is_one_customer else dialogue)[:_OPENING_TURNS])
+        seen[opening] += not is_one_customer
+        identity = hashlib.sha256(f"{opening} {seen[opening]}".encode(errors="replace")).hexdigest()[:16]
+        # The owner's own phone number, in a reply that they have read, is no customer's detail.
+        masked = masking.masked(dialogue, ("user",) if is_approved else ("user", "bot"))
+        if turns := list(_turns(masked)):
+            logs.append(
+                Log(
+                    turns=turns, claims=[claim(reply) for _, reply in turns], identity=identity, is_approved=is_approved
+                )
+            )
+    return logs
+
+
+def _turns(dialogue: Dialogue) -> Iterator[tuple[str, str]]:
+    message = ""
+    for role, said in dialogue:
+        if role == "user":
+            message = f"{message} {said}".strip()
+        elif message:
+            yield message, masking.without_address(said)
+            message = ""

@@ -1,0 +1,1 @@
+"""What the studio does to a bot's plain files."""
