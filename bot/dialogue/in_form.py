@@ -77,7 +77,8 @@ def _repair(turn: Turn) -> Act | None:
 
 def _restates_the_skill(turn: Turn) -> bool:
     best = turn.best
-    return best is not None and turn.is_sure(best) and best.candidate.source is turn.forms.skill
+    flow = turn.knowledge.skills[flows.flow_of(turn.forms.skill)]
+    return best is not None and turn.is_sure(best) and best.candidate.source is flow
 
 
 def _is_aside(turn: Turn) -> bool:

@@ -11,6 +11,7 @@ from bot.dialogue.turn import Turn, option_of
 from bot.retrieval.judge import NEAREST, WORTH_OFFERING, Judged
 
 MOST_BUTTONS = 3
+_SAME_PROMPT = 0.85  # the cosine with a prompt in the dialogues from which they come before a document
 
 
 def respond(turn: Turn) -> Plan:
@@ -92,12 +93,9 @@ def is_taught(turn: Turn) -> bool:
         return False
     if learned.is_expected or not best or not turn.is_sure(best):
         return True
-    is_authors_task = isinstance(best.candidate.source, Skill)
-    return (
-        bool(learned.text)
-        and not is_authors_task
-        and min(learned.chance, learned.closeness) > max(best.chance, best.candidate.closeness)
-    )
+    source = best.candidate.source
+    to_beat = _SAME_PROMPT if isinstance(source, Passage) else best.candidate.closeness
+    return bool(learned.text) and not isinstance(source, Skill) and learned.closeness > to_beat
 
 
 def _taught(turn: Turn, text: str) -> Plan:

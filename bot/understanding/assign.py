@@ -15,7 +15,7 @@ from nlu.analysis import Analysis
 from nlu.tokens import words
 
 _MOST_MENTIONS = 20
-_FOR_BEING_ASKED = 0.15  # added to its chance, where two slots claim one stretch
+_FOR_BEING_EXPECTED = 0.15  # added to its chance, where two slots claim one stretch
 
 
 class Claim(NamedTuple):
@@ -50,9 +50,10 @@ def read(skill: Skill, run: Run, message: Analysis, acts: Acts, reader: SlotRead
     claims = [
         claim
         for (name, slot, _), marks in zip(slots, reader(slots, message), strict=True)
-        for claim in _claims(name, slot, message, marks)
+        for claim in _claims(name, slot, message, marks, name == run.asking)
     ]
-    reading, won = Reading(), _winners(claims, run.asking)
+    expected = next(reversed(run.filled), None) if "correct" in acts else run.asking
+    reading, won = Reading(), _winners(claims, expected)
     for name, slot, _ in slots:
         _settle(name, slot, [claim for claim in won if claim.slot == name], run, reading)
     if not asked or not run.asking:
@@ -92,11 +93,11 @@ def _whole_answer(name: str, slot: Slot, message: Analysis, acts: Acts) -> Menti
     if slot.type == "number" and acts.is_exactly("no") and slot.min in (None, 0):
         return Mention(0, len(text), (0,))
     # A name or a title can be any word at all.
-    is_bare = acts["value"] >= PLAIN and len(words(text)) == 1 and text.strip().istitle()
+    is_bare = acts["value"] >= PLAIN and len(words(text)) <= 2 and text.replace(" ", "").isalpha() and text.istitle()
     return marked_mention(slot, message, 0, len(text)) if is_bare and slot.type in ("person", "place", "text") else None
 
 
-def _claims(name: str, slot: Slot, message: Analysis, marks: Marks) -> Iterator[Claim]:
+def _claims(name: str, slot: Slot, message: Analysis, marks: Marks, is_asked: bool) -> Iterator[Claim]:
     found = mentions(name, slot, message)[:_MOST_MENTIONS]
     for mention in found:
         if said := marks.of(mention.start, mention.end, LIKELY if mention.guessed or slot.choices else LIKELY / 2):
@@ -105,16 +106,17 @@ def _claims(name: str, slot: Slot, message: Analysis, marks: Marks) -> Iterator[
         bare = Mention(start, end, ())
         if not any(_overlap(bare, mention) for mention in found):
             own = marked_mention(slot, message, start, end) if mark in ("value", "rejected") else None
-            if own or mark != "value":
+            is_bold_guess = own and not is_asked and (own.guessed or slot.type == "yes_no") and chance < PLAIN
+            if (own or mark != "value") and not is_bold_guess:
                 yield Claim(name, mark, own or bare, chance)
 
 
-def _winners(claims: list[Claim], asking: str | None) -> list[Claim]:
+def _winners(claims: list[Claim], expected: str | None) -> list[Claim]:
     """Each stretch goes to one slot, and a slot that has none comes before one that has."""
     won: list[Claim] = []
     listed = [claim.mention for claim in claims if claim.is_listed]
     ranked = sorted(
-        claims, key=lambda claim: (not claim.is_listed, -claim.chance - _FOR_BEING_ASKED * (claim.slot == asking))
+        claims, key=lambda claim: (not claim.is_listed, -claim.chance - _FOR_BEING_EXPECTED * (claim.slot == expected))
     )
     for is_first_round in (True, False):
         for claim in ranked:

@@ -18,26 +18,30 @@ from training.dialogues.sharing import FEWEST_CONVERSATIONS, SharedWords
 
 Encode = Callable[[Sequence[str]], Array]
 _SAME_REPLY = 0.8  # a cosine
-# The chances of being a claim from which a reply is not said: from a log, and approved.
-_CLAIM, _PLAIN_CLAIM = 0.5, 0.97
+# The chances of being a claim from which a reply is not said. An agent seldom acts before asking for details.
+_AFTER_QUESTIONS, _AT_ONCE, _IF_APPROVED = 0.4, 0.8, 0.98
 _MASKED_TYPES: dict[str, SlotType] = {"[name]": "person", "[email]": "email", "[phone]": "phone"}
 _OWN_DETAILS = {"person": "name", "email": "email", "phone": "phone number"}
 _ANSWERS_READ = 30
 
 
-def sayable(logs: Sequence[Log]) -> list[list[str | None]]:
-    """For each turn: the words that may be said, AGENTS_WORK, or None where it is held back."""
+def _permitted(logs: Sequence[Log]) -> list[list[str]]:
+    """For each turn, the words of its reply that are no one customer's."""
     shared = SharedWords((reply, log.identity) for log in logs for _, reply in log.turns)
-
-    def words_of(reply: str, claim: float, is_approved: bool) -> str | None:
-        if claim >= (_PLAIN_CLAIM if is_approved else _CLAIM):
-            return AGENTS_WORK
-        return (reply if is_approved and not MASK.search(reply) else shared.of(reply)) or None
-
     return [
-        [words_of(reply, claim, log.is_approved) for (_, reply), claim in zip(log.turns, log.claims, strict=True)]
+        [reply if log.is_approved and not MASK.search(reply) else shared.of(reply) for _, reply in log.turns]
         for log in logs
     ]
+
+
+def _without_claims(log: Log, permitted: list[str]) -> list[str | None]:
+    """For each turn: the words that may be said, AGENTS_WORK, or None where nothing is learned."""
+    found: list[str | None] = []
+    for at, (words, claim) in enumerate(zip(permitted, log.claims, strict=True)):
+        has_asked = any("?" in reply for _, reply in log.turns[:at])
+        least = _IF_APPROVED if log.is_approved else _AFTER_QUESTIONS if has_asked else _AT_ONCE
+        found.append(AGENTS_WORK if claim >= least else words or None)
+    return found
 
 
 def _grouped(said: list[list[str | None]], encode: Encode) -> list[list[str]]:
@@ -99,7 +103,8 @@ def learn(content: Content, logs: Sequence[Log], encode: Encode) -> list[str]:
     """Sets the content's dialogues. Returns notes for its author."""
     if not logs:
         return []
-    said = sayable(logs)
+    permitted = _permitted(logs)
+    said = list(map(_without_claims, logs, permitted))
     groups = _grouped(said, encode)
     number = {wording: at for at, wordings in enumerate(groups) for wording in wordings}
     content.dialogues = [
@@ -116,7 +121,7 @@ def learn(content: Content, logs: Sequence[Log], encode: Encode) -> list[str]:
     content.reply_groups = [_group(wordings, answers[at]) for at, wordings in enumerate(groups)]
     every = list(itertools.chain(*said))
     turns = (turn for log in logs for turn in log.turns)
-    content.held_back = [turn for turn, reply in zip(turns, every, strict=True) if reply is None]
+    content.held_back = [turn for turn, reply in zip(turns, itertools.chain(*permitted), strict=True) if not reply]
     notes = []
     if held_back := len(content.held_back):
         notes.append(

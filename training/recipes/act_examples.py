@@ -20,7 +20,7 @@ from training.verdicts import Verdict
 
 ACTS, KINDS = get_args(Act), get_args(Kind)
 OUTPUTS = (*ACTS, *KINDS, "dependent", "claim", *LABELS)
-_OF_ONE_CASE = {"NOTIFY_SUCCESS", "NOTIFY_FAILURE", "OFFER", "INFORM", "INFORM_COUNT", "CONFIRM"}
+_OF_ONE_CASE = {"NOTIFY_SUCCESS", "NOTIFY_FAILURE", "OFFER", "INFORM_COUNT", "CONFIRM"}
 _ANYWHERE = {"person", "crisis", "forget", "identity", "abuse", "recall"}  # whatever the bot said before
 _AFTER_ANY_ANSWER = {*_ANYWHERE, *COURTESIES, "more", "unhelpful", "summary", "meaning", "repeat", "chat", "anger"}
 _PRONOUNS = {"it", "that", "they", "them", "one"}
@@ -202,7 +202,7 @@ def claims(sources: Sources, chance: random.Random) -> list[Pair]:
                     acts <= _OF_ONE_CASE or acts <= {"REQUEST", "REQ_MORE", "GOODBYE"}
                 ):
                     systems[turn["utterance"]] = acts <= _OF_ONE_CASE
-    every = [*lines.items(), *chance.sample(sorted(systems.items()), 400)]
+    every = [*lines.items(), *chance.sample(sorted(systems.items()), 300)]
     return [pair_of(AGENT, text, ["claim"] if is_claim else [], ["claim"]) for text, is_claim in every]
 
 

@@ -22,6 +22,7 @@ _SIGNS: dict[str, Mark] = dict(zip(("", "!", "*", "+", ">", "<"), MARKS, strict=
 _MARKED = re.compile(r"\[([^\]]+)\]\(([!*+><]?)([^)]+)\)")
 _SGD_TYPES = {"date": "date", "time": "time", "amount": "money", "number_of": "number", "city|origin|destination": "place", "location": "place", "^area": "place", "(recipient|recipient_account|stylist|therapist|doctor|dentist)_name|receiver": "person"}  # fmt: skip
 _SPELLED = "zero one two three four five six seven eight nine".split()
+_ANY_CODE = r"(?=[a-z/-]*\d)[\w/-]{4,}"
 WOZ_QUESTIONS = {"food": "What kind of food?", "area": "Which part of town?", "price range": "What price range?"}
 # WOZ says that a slot does not matter, but not in which words.
 _WOZ_ANY = re.compile(r"(?i)(?:do(?:es)? ?n[o']?t|don't) (?:really )?(?:care|matter|mind)|\bany\w*|no preference")
@@ -49,7 +50,12 @@ class Line(NamedTuple):
 
 
 def _slot(kind: str, ask: str, choices: Sequence[str] = ()) -> Slot:
-    return Slot.model_construct(type=kind, ask=ask, choices={choice.strip(): [] for choice in choices})
+    return Slot.model_construct(
+        type=kind,
+        ask=ask,
+        pattern=_ANY_CODE if kind == "pattern" else "",
+        choices={choice.strip(): [] for choice in choices},
+    )
 
 
 def _unmarked(marked: str) -> tuple[str, list[Span]]:

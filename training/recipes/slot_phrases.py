@@ -63,8 +63,12 @@ class Form:
         yield "start", chance.choice([f"{opening} {given}", f"{opening} {given}", f"{given}, {opening}", given])
         role = chance.choice(roles)
         name, at = self._names[role], roles.index(role)
-        later = chance.choice([CONFIRM, self._names[roles[at + 1]] if at + 1 < len(roles) else CONFIRM])
-        is_ambiguous = later == CONFIRM and sum(own.type == self.slots[name].type for own in self.slots.values()) > 1
+        later = chance.choice([CONFIRM, *(self._names[own] for own in roles[at + 1 : at + 2] * 3 + roles[at + 2 :])])
+        since = (
+            roles[: roles.index(next(own for own in roles if self._names[own] == later))] if later != CONFIRM else roles
+        )
+        twins = [own for own in since if self.slots[self._names[own]].type == self.slots[name].type]
+        is_ambiguous = (len(twins) > 1 and since[-1] != role) or (len(twins) > 1 and later == CONFIRM)
         said = self._phrase if is_ambiguous or chance.random() < 0.4 else self._value
         yield chance.choice(
             [
@@ -72,7 +76,8 @@ class Form:
                 (name, self._several(some([role]))),
                 (name, self._several(some())),
                 (name, chance.choice(_PHRASES["refusals"]).format(self._value(role, "!"))),
-                (later, chance.choice(_PHRASES["corrections"]).format(said(role))),
+                *[(later, chance.choice(_PHRASES["corrections"]).format(said(role)))] * 2,
+                ("start", opening),
                 (later, chance.choice(_PHRASES["swaps"]).format(new=said(role), old=self._value(role, "!"))),
             ]
         )
