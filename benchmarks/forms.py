@@ -12,7 +12,7 @@ from typing import Any
 
 from benchmarks.harness import Context, Server, timed
 from bot.content.settings import load_settings
-from bot.dialogue.state import Run
+from bot.dialogue.state import Reply, Run
 from bot.runtime.assistant import Assistant
 from bot.runtime.conversation import Conversation
 from chinwag.cli import STARTER
@@ -113,6 +113,7 @@ def sgd(context: Context, split: str = "dev") -> None:
         skill = assistant.knowledge.skills[f"{service_name} {intent_name}"]
         conversation = Conversation(assistant, lambda: datetime(2019, 3, 1, 12, tzinfo=UTC))  # the set's today
         conversation.state.forms = [Run(skill=skill.name, fingerprint=skill.fingerprint, asking=asked[0])]
+        conversation.state.last = Reply(text=skill.slots[asked[0]].ask, source="skill", asking=asked[0])
         reply = asyncio.run(conversation.say(text))
         for name, values in given.items():
             right.append(str(reply.slots.get(name)).lower() in [value.lower() for value in values])

@@ -64,6 +64,7 @@ class Process:
         self.command, self.port, self.folder, self._environment = command, port, folder, environment
         self.url, self.log = f"http://127.0.0.1:{port}", folder / f".server-{port}.log"
         self._connection = http.client.HTTPConnection("127.0.0.1", port, timeout=120)
+        self._last_used = 0.0
 
     def start(self) -> None:
         with self.log.open("ab") as log:
@@ -77,6 +78,9 @@ class Process:
         self.process.wait(60)
 
     def request(self, method: str, path: str, body: object = None, **headers: str) -> tuple[int, Any]:
+        if time.monotonic() - self._last_used > 60:  # the server closes a connection that is idle
+            self._connection.close()
+        self._last_used = time.monotonic()
         try:
             self._connection.request(method, path, None if body is None else json.dumps(body).encode(), headers)
             response = self._connection.getresponse()

@@ -124,7 +124,7 @@ class Pipeline:
                         self.understand.read_acts("", question).kind,
                     )
             if trace.effort == Effort.SHORT_LIST:
-                shortlist = shortlist.shortened()
+                shortlist = shortlist.shortened(3)  # with fewer rivals, the best would seem surer than it is
             with trace.timing("judge"):
                 judged = self.judge_at_sight(shortlist)
                 findings.append(

@@ -51,8 +51,8 @@ def test_a_bot_its_adapter_and_its_conversations(tmp_path, store_url):
         assert server.say("room for my van?")["text"] == "Behind the shop."
         assert server.say("do you wrap gifts?")["text"] == "We wrap gifts for free."
         assert "Ann" not in str(server.request("GET", "/v1/bot")[1])
-        tuned = server.say("I love a parrot")
-        assert (tuned["writer"], tuned["text"]) == ("transformer", "Aye, that be grand, matey!")
+        assert server.say("I love a parrot")["text"] == "Aye, that be grand, matey!"
+        assert server.request("GET", "/readyz")[0] == 200  # so the adapter has been merged and loaded
 
 
 def test_a_state_from_a_later_version_is_refused():

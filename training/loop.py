@@ -77,8 +77,8 @@ def fit(
             partial.replace(schedule.checkpoint)
 
     network.train()
-    with tqdm(desc=label, total=len(batches), initial=done, unit="batch", mininterval=2) as bar:
-        try:
+    try:
+        with tqdm(desc=label, total=len(batches), initial=done, unit="batch", mininterval=2) as bar:
             while done < len(batches):
                 by_clock = (time.monotonic() - started) / 60 / schedule.minutes if schedule.minutes else 0
                 share = max(done / len(batches), by_clock)
@@ -99,9 +99,9 @@ def fit(
                 if time.monotonic() - last_saved > CHECKPOINT_SECONDS:
                     save()
                     last_saved = time.monotonic()
-        except KeyboardInterrupt:
-            save()
-            raise
+    except KeyboardInterrupt:
+        save()
+        raise
     network.eval()
     if schedule.checkpoint:
         schedule.checkpoint.unlink(missing_ok=True)

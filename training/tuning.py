@@ -96,7 +96,7 @@ def teach(folder: Path, settings: Settings, content: Content, minutes: float, fr
             lora.attach(network, rank=8, encoder_layers=0)
         left = max(deadline - time.monotonic() - for_a_replay, 1) / 60
         schedule = loop.Schedule(2e-3 if from_scratch else 7e-4, left, folder / ".chinwag" / f"tuning-{run}.pt")
-        epochs = 12 if from_scratch else max(2, min(12, 600 // len(train)))
+        epochs = 12 if from_scratch else max(2, min(30, 900 // len(train)))
         try:
             seq2seq.fit(seq2seq.prepare(network), seq2seq.encode(train, vocabulary), epochs, schedule)
         except KeyboardInterrupt:

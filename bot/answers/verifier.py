@@ -15,6 +15,7 @@ from nlu.tokens import plain, sentences
 SUPPORTED, SUPPORTED_IF_ITS_OWN = 0.7, 0.9
 _LIST_MARK = re.compile(r"(?m)^\s*(?:[-*+]|\d+[.)])\s+")
 _MOST_CHECKS = 16
+_ANY_QUESTION = "What does the text say?"
 
 
 @dataclass(frozen=True)
@@ -45,7 +46,7 @@ class Verifier:
             if (
                 may_be_read_in_parts
                 and len(reworded) <= _MOST_CHECKS
-                and all(any(self._supports(source, claim, claim) for source in sources) for claim in reworded)
+                and all(any(self._supports(source, _ANY_QUESTION, claim) for source in sources) for claim in reworded)
             ):
                 return None
         except Unavailable as error:

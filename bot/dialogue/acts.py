@@ -60,7 +60,7 @@ class Acts:
     @property
     def answer(self) -> bool | None:
         """Yes or no, if it is clearly one of them."""
-        if "wait" in self or abs(self["yes"] - self["no"]) < 0.6:
+        if "wait" in self or abs(self["yes"] - self["no"]) < 0.75:
             return None
         return self["yes"] > self["no"]
 

@@ -1,5 +1,6 @@
 """What a conversation's clients are told."""
 
+import operator
 from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, Field, TypeAdapter
@@ -34,8 +35,8 @@ class OperatorEvent(BaseModel):
     seq: int = 0
     text: str
     source: Literal["human"] = "human"
-    name: str = ""
-    kind: Literal["message", "joined", "left", "unattended"] = "message"  # the others are the bot's notices
+    name: str = Field(default="", exclude_if=operator.not_)
+    kind: Literal["joined", "left", "unattended"] | None = Field(default=None, exclude_if=operator.not_)  # of a notice
 
 
 class Delta(BaseModel):

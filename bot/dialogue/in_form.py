@@ -84,6 +84,9 @@ def _restates_the_skill(turn: Turn) -> bool:
 def _is_aside(turn: Turn) -> bool:
     """Whether the message is about something else, even if it could fill a slot: "is the terrace heated?"."""
     acts = turn.acts
+    is_answered = turn.forms.run.asking in turn.evidence.reading.values and not _takes_any_text(turn)
+    if is_answered and max(acts["ask"], *map(acts.__getitem__, _ASIDES)) < PLAIN and not material.has_answer(turn):
+        return False
     if acts.best_of(_ASIDES):
         return not _takes_any_text(turn) or acts.giving < 1 - PLAIN
     if acts.seeking <= max(acts.giving, 0.5) or _restates_the_skill(turn):
@@ -93,7 +96,8 @@ def _is_aside(turn: Turn) -> bool:
     is_question = acts["ask"] > acts["request"]
     if _takes_any_text(turn):  # a problem, stated as one, is what such a slot often asks for
         return is_question and acts.seeking > PLAIN and acts.kind not in ("symptom", "broad")
-    return is_question or not turn.evidence.reading
+    # "Is there a cheap Thai place?" asks for nothing but the form's own work.
+    return (is_question and len(turn.evidence.reading.values) < 2) or not turn.evidence.reading
 
 
 def _gives_values(turn: Turn) -> bool:

@@ -60,6 +60,7 @@ class OwnEntities:
         self._patterns: dict[str, str] = learned["patterns"]
         self._synonyms: dict[str, str] = learned.get("synonyms", {})
         self._of_intent: dict[str, list[str]] = learned.get("intents", {})  # the entities in each one's examples
+        self._ordinary = set(learned.get("ordinary", ()))  # words that the examples have outside any entity
         self._roles: Json = learned.get("roles", {})  # entity -> the word before it -> its role and group
 
     def canonical(self, value: Any) -> Any:
@@ -93,7 +94,9 @@ class OwnEntities:
         return [
             _entity(message, name, start, end, message.text[start:end].strip())
             for start, end, mark, _ in marks.stretches()
-            if mark == "value" and not any(own["start"] < end and start < own["end"] for own in known)
+            if mark == "value"
+            and not self._ordinary.issuperset(words(message.text[start:end]))
+            and not any(own["start"] < end and start < own["end"] for own in known)
         ]
 
 

@@ -37,9 +37,9 @@ class Shortlist:
     candidates: list[Candidate]
     own_names: Sequence[str] = ()  # of the owner, which were left out of it
 
-    def shortened(self) -> "Shortlist":
-        """The best two of each kind, so that each still has a rival to be weighed against."""
-        return replace(self, candidates=[own for own in self.candidates if own.rank < 2])
+    def shortened(self, count: int) -> "Shortlist":
+        """That many of each kind."""
+        return replace(self, candidates=[own for own in self.candidates if own.rank < count])
 
 
 def retrieve(question: Analysis, knowledge: Knowledge, passages: int = PASSAGES) -> Shortlist:

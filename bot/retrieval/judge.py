@@ -6,7 +6,8 @@ A calibrator joins their scores with the retriever's.
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from statistics import mean
 
 import numpy as np
 
@@ -25,7 +26,7 @@ from models.weights import Array
 NEAREST, WORTH_OFFERING = 0.2, 0.05
 SETTLED, HOPELESS = 0.95, 0.04  # the small judge's chances beyond which no second opinion is asked
 SECOND_OPINIONS = 3
-WELL_TAUGHT = 10  # examples, from which a topic's neighbours can settle a message alone
+WELL_TAUGHT = 8  # examples of each topic, from which the retriever is as good as the judge
 _QUESTION_CHARACTERS = 400
 
 
@@ -37,18 +38,25 @@ class Judged:
 
 
 def without_reading(shortlist: Shortlist, has_documents: bool) -> list[Judged] | None:
-    """The verdict, where the retriever is certain enough to need no judge."""
+    """The verdict, where the retriever needs no judge."""
     if not shortlist.candidates:
         return []
     best, match = shortlist.candidates[0], shortlist.match
     if isinstance(best.source, Passage):
         return None
+    if match.confidence == 1:
+        return [Judged(best, 1.0)]
     # Examples alone cannot tell asking about a thing from asking to do it.
-    acts = isinstance(best.source, Skill) and bool(best.source.slots or best.source.action)
-    is_well_taught = len(written_examples(best.source)) >= WELL_TAUGHT and not acts and not has_documents
-    if match.confidence == 1 or (is_well_taught and match.confidence >= SETTLED):
-        return [Judged(best, match.confidence)]
-    return None
+    acts = any(isinstance(own.source, Skill) and not own.source.is_plain_reply for own in shortlist.candidates[:2])
+    is_well_taught = (
+        mean(len(written_examples(own.source)) for own in shortlist.candidates if not isinstance(own.source, Passage))
+        >= WELL_TAUGHT
+    )
+    if has_documents or acts or not is_well_taught:
+        return None
+    confused = match.in_scope - match.confidence  # the chance that it is one of the others
+    others = [Judged(own, min(confused / 2**own.rank, match.confidence)) for own in shortlist.candidates[1:3]]
+    return [Judged(best, match.confidence), *others]
 
 
 def _model_name(is_multilingual: bool) -> str:
@@ -70,9 +78,16 @@ class Judge:
 
     def __call__(self, shortlist: Shortlist, second_opinion: bool = True) -> list[Judged]:
         """The likeliest first. The larger network reads only English."""
-        readings = self.read(shortlist)
-        rows = features(shortlist, np.array([reading.logits[0, 0] for reading in readings]))
-        chances = stock_calibrator(self.model_name).first_chances(rows)
+        leaders, done = shortlist.shortened(1), dict[int, Reading]()
+        if not isinstance(leaders.candidates[0].source, Passage):
+            # A topic that is settled beside the best passage saves reading the rest. A passage is not safe to settle so.
+            done = dict(zip(map(id, leaders.candidates), self.read(leaders), strict=True))
+            is_settled = self._chances(leaders, list(done.values()))[1][0] >= SETTLED
+            shortlist = leaders if is_settled else shortlist
+        rest = replace(shortlist, candidates=[own for own in shortlist.candidates if id(own) not in done])
+        done |= zip(map(id, rest.candidates), self.read(rest), strict=True)
+        readings = [done[id(own)] for own in shortlist.candidates]
+        rows, chances = self._chances(shortlist, readings)
         if second_opinion and (doubtful := in_doubt(chances)) and (odds := self.reread(shortlist, doubtful)):
             chances[doubtful] = stock_calibrator("second opinion").first_chances(
                 reconsidered(rows, chances, doubtful, odds)
@@ -82,6 +97,11 @@ class Judge:
             for candidate, chance, reading in zip(shortlist.candidates, chances, readings, strict=True)
         ]
         return sorted(judged, key=lambda own: -own.chance)
+
+    def _chances(self, shortlist: Shortlist, readings: Sequence[Reading]) -> tuple[Array, Array]:
+        """The calibrator's features, and its verdicts."""
+        rows = features(shortlist, np.array([reading.logits[0, 0] for reading in readings]))
+        return rows, stock_calibrator(self.model_name).first_chances(rows)
 
     def read(self, shortlist: Shortlist) -> list[Reading]:
         return pair_model(self.model_name).read_each(_as_read(shortlist, shortlist.candidates))

@@ -5,14 +5,14 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from bot.content.skills import CONFIRM, Skill, Slot
-from bot.dialogue.acts import PLAIN, Acts
+from bot.dialogue.acts import COURTESIES, PLAIN, REPAIRS, Acts
 from bot.dialogue.evidence import Mention, Reading
 from bot.dialogue.state import Run
 from bot.understanding import choices
 from bot.understanding.marks import LIKELY, Mark, Marks, Moment, SlotReader
 from bot.understanding.mentions import is_free_text, marked_mention, mentions
 from nlu.analysis import Analysis
-from nlu.tokens import words
+from nlu.tokens import stems, words
 
 _MOST_MENTIONS = 20
 _FOR_BEING_EXPECTED = 0.15  # added to its chance, where two slots claim one stretch
@@ -51,6 +51,7 @@ def read(skill: Skill, run: Run, message: Analysis, acts: Acts, reader: SlotRead
         claim
         for (name, slot, _), marks in zip(slots, reader(slots, message), strict=True)
         for claim in _claims(name, slot, message, marks, name == run.asking)
+        if name == run.asking or not _names_the_task(claim.mention, skill)
     ]
     expected = next(reversed(run.filled), None) if "correct" in acts else run.asking
     reading, won = Reading(), _winners(claims, expected)
@@ -78,7 +79,7 @@ def answer_to(name: str, slot: Slot, message: Analysis, acts: Acts, reader: Slot
 
 def given(name: str, slot: Slot, value: Analysis) -> Mention | None:
     """For a text that is known to be the slot's value."""
-    return next(iter(mentions(name, slot, value)), None) or marked_mention(slot, value, 0, len(value.text))
+    return next(iter(mentions(name, slot, value)), None) or marked_mention(name, slot, value, 0, len(value.text))
 
 
 def _whole_answer(name: str, slot: Slot, message: Analysis, acts: Acts) -> Mention | None:
@@ -93,22 +94,44 @@ def _whole_answer(name: str, slot: Slot, message: Analysis, acts: Acts) -> Menti
     if slot.type == "number" and acts.is_exactly("no") and slot.min in (None, 0):
         return Mention(0, len(text), (0,))
     # A name or a title can be any word at all.
-    is_bare = acts["value"] >= PLAIN and len(words(text)) <= 2 and text.replace(" ", "").isalpha() and text.istitle()
-    return marked_mention(slot, message, 0, len(text)) if is_bare and slot.type in ("person", "place", "text") else None
+    is_bare = acts.giving >= acts.seeking and not acts.best_of(("wait", "no", "yes", *REPAIRS, *COURTESIES))
+    is_bare &= not acts.is_literal and len(words(text)) <= 2 and text.replace(" ", "").isalpha() and text.istitle()
+    return (
+        marked_mention(name, slot, message, 0, len(text))
+        if is_bare and slot.type in ("person", "place", "text")
+        else None
+    )
 
 
 def _claims(name: str, slot: Slot, message: Analysis, marks: Marks, is_asked: bool) -> Iterator[Claim]:
     found = mentions(name, slot, message)[:_MOST_MENTIONS]
     for mention in found:
         if said := marks.of(mention.start, mention.end, LIKELY if mention.guessed or slot.choices else LIKELY / 2):
-            yield Claim(name, said.mark, mention, said.chance, bool(slot.choices))
+            # In the choice "no internet", the "no" refuses nothing.
+            is_own_no = slot.choices and not {"no", "not", "non"}.isdisjoint(
+                words(message.text[mention.start : mention.end])
+            )
+            yield Claim(
+                name,
+                "value" if is_own_no and said.mark == "rejected" else said.mark,
+                mention,
+                said.chance,
+                bool(slot.choices),
+            )
     for start, end, mark, chance in marks.stretches():
         bare = Mention(start, end, ())
         if not any(_overlap(bare, mention) for mention in found):
-            own = marked_mention(slot, message, start, end) if mark in ("value", "rejected") else None
-            is_bold_guess = own and not is_asked and (own.guessed or slot.type == "yes_no") and chance < PLAIN
+            own = marked_mention(name, slot, message, start, end) if mark in ("value", "rejected") else None
+            is_guess = mark == "any" or (own and (own.guessed or slot.type == "yes_no"))
+            is_bold_guess = is_guess and not is_asked and chance < PLAIN
             if (own or mark != "value") and not is_bold_guess:
                 yield Claim(name, mark, own or bare, chance)
+
+
+def _names_the_task(mention: Mention, skill: Skill) -> bool:
+    """ "Ice cream" is no flavour, in a skill whose examples keep saying it."""
+    said = set(stems(str(mention.readings[0]))) if mention.guessed and isinstance(mention.readings[0], str) else set()
+    return bool(said) and sum(said <= set(stems(own)) for own in (skill.label, *skill.examples[:20])) > 1
 
 
 def _winners(claims: list[Claim], expected: str | None) -> list[Claim]:
@@ -120,11 +143,7 @@ def _winners(claims: list[Claim], expected: str | None) -> list[Claim]:
     )
     for is_first_round in (True, False):
         for claim in ranked:
-            # One "any" can speak for several slots.
-            is_free = not any(
-                _overlap(claim.mention, own.mention) and (own is claim or not own.mark == claim.mark == "any")
-                for own in won
-            )
+            is_free = not any(_overlap(claim.mention, own.mention) for own in won)
             is_served = any((own.slot, own.mark) == (claim.slot, claim.mark) for own in won)
             if is_free and not (is_first_round and is_served) and not any(_holds(own, claim.mention) for own in listed):
                 won.append(claim)

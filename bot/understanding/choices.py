@@ -11,6 +11,7 @@ from nlu.analysis import Analysis, sense_tagger
 from nlu.tokens import Span, content_words, stem, stems, words
 
 _ORDINALS = "first|1st second|2nd third|3rd fourth|4th fifth|5th sixth|6th".split()
+_FEW = 6  # choices; among more, some definition shares a word with anything
 _WORD = re.compile(r"[^\W_]+")
 
 
@@ -74,7 +75,7 @@ def by_meaning(choices: Sequence[str], phrase: str) -> str | None:
             [choice for choice in choices if own in stems(choice)],
             [choice for choice, (names, _) in known.items() if own in names or stem(choice.lower()) in synonyms],
             [choice for choice in choices if len(word) > 4 and OSA.distance(word, choice.lower()) == 1],
-            [choice for choice, (_, defined) in known.items() if (synonyms - {own}) & defined],
+            [choice for choice, (_, defined) in known.items() if len(choices) <= _FEW and (synonyms - {own}) & defined],
         )
         if len(matching := next(filter(None, tests), [])) == 1:
             return matching[0]

@@ -25,14 +25,15 @@ def mentions(name: str, slot: Slot, message: Analysis) -> list[Mention]:
     return [] if slot.type in ("text", "yes_no", *_NAMED_TYPES) else list(_values(name, slot, message))
 
 
-def marked_mention(slot: Slot, message: Analysis, start: int, end: int) -> Mention | None:
+def marked_mention(name: str, slot: Slot, message: Analysis, start: int, end: int) -> Mention | None:
     """The value in a stretch that only the slot reader has found."""
     said = message.text[start:end].strip(' ,.;!?"“”')
     if slot.type == "choice":
         choice = choices.by_meaning(list(slot.choices), said)
         return Mention(start, end, (choice,), guessed=True) if choice else None
     if slot.type == "yes_no":
-        return Mention(start, end, (True,))
+        is_named = not set(stems(said)).isdisjoint(stems(f"{name_words(name)} {' '.join(slot.cues)} {slot.ask}"))
+        return Mention(start, end, (True,)) if is_named else None
     if slot.type not in ("text", *_NAMED_TYPES) or not words(said):
         return None
     is_tagged = any(own.label == slot.type and own.start < end and start < own.end for own in message.names)

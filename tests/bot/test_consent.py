@@ -61,7 +61,9 @@ async def test_look_alikes(bot, text):
 
 async def outcome_of(path, action):
     skill = Skill(name="pay", action=action)
-    return await Actions(path, path.read_text() if path.is_file() else "", [skill], 5).run(skill, State(forms=[Run.of(skill)]), "key")
+    return await Actions(path, path.read_text() if path.is_file() else "", [skill], 5).run(
+        skill, State(forms=[Run.of(skill)]), "key"
+    )
 
 
 @pytest.mark.parametrize(

@@ -152,7 +152,8 @@ async def test_a_remote_generator_rewrites_follow_ups_and_writes_steps_but_may_d
             assistant_of(write(tmp_path, {"docs/a.md": f"# Resetting the speaker\n\n{steps}"}), remote)
         )
         first, second = [
-            await conversation.say(text) for text in ("how do I reset the speaker?", "and how do I do that again?")
+            await conversation.say(text)
+            for text in ("how do I reset the speaker?", "and how do I do that on the speaker?")
         ]
     assert (first.writer, second.writer, "wait ten seconds" in second.text) == ("remote", "quote", True)
     assert [message["role"] for message in requests[-1].body["messages"]] == ["system", "user", "assistant", "user"]

@@ -145,7 +145,9 @@ def test_entries_and_skills_are_drafted_from_what_recurs(support):
     folder = support.folder / "drafts/from-dialogues"
     assert "what time is breakfast?,Breakfast is served from 7 to 10." in (folder / "faq.csv").read_text()
     [booking] = [
-        own for path in folder.glob("*.toml") if "I need a room" in (own := tomllib.loads(path.read_text()))["examples"]
+        own
+        for path in folder.glob("*.toml")
+        if "book a room please" in (own := tomllib.loads(path.read_text()))["examples"]
     ]
     assert [(slot["ask"], slot["type"]) for slot in booking["slots"].values()] == [
         ("May I have your name?", "person"),

@@ -53,7 +53,8 @@ def test_tuning_resumes_is_kept_only_if_it_helps_and_says_nothing_that_is_held_b
     with pytest.raises(ChinwagError, match="Run the same command"):
         teach(pirate, SMALL)
     teach(pirate, SMALL)
-    assert "Resuming at batch 3" in capsys.readouterr().out
+    output = capsys.readouterr().out
+    assert "Resuming at batch 3" in output and "Saved" in output, output
     assert asyncio.run(said_by(pirate, SMALL)) == ("transformer", PIRATE)
     teach(pirate, SMALL, 1e-9)
     assert "keeps the generator that it had" in capsys.readouterr().out

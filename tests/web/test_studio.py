@@ -82,10 +82,10 @@ def test_an_owner_fills_an_empty_bot_and_undoes_a_change(tmp_path, page):
         expect(page.get_by_text("Your bot knows nothing yet")).to_be_visible()
         photograph(page, "empty")
         page.get_by_label("Questions, one to a line").fill("When do you open?")
-        page.get_by_label("Answer", exact=True).fill("At nine.")
+        page.get_by_role("textbox", name=re.compile("^Answer")).fill("At nine.")
         press(page, page, "Add", "Added.")
         page.get_by_text("When do you open?").click()
-        page.get_by_label("Answer", exact=True).fill("At ten.")
+        page.get_by_role("textbox", name=re.compile("^Answer")).fill("At ten.")
         press(page, page, "Save", "Saved.")
         assert server.say("When do you open?")["text"] == "At ten."
         press(page, page, "Undo", "Undone.")

@@ -10,6 +10,7 @@ from pydantic import BaseModel
 from tqdm import tqdm
 
 from bot.content.material import with_stand_ins
+from bot.dialogue.acts import PLAIN
 from bot.understanding.acts import ActReader
 from models.text import read_text
 from nlu.analysis import is_english
@@ -34,6 +35,13 @@ def read_logs(path: Path, staff: Sequence[str], is_approved: bool) -> list[Log]:
     is_multilingual = not is_english(" ".join(text for own in dialogues[:20] for _, text in own))
     read = ActReader(is_multilingual, None)
     claim = functools.cache(lambda reply: read.claims(with_stand_ins(reply)))
+
+    def claims(turns: list[tuple[str, str]]) -> Iterator[float]:
+        """A doubtful reply that the customer answers with a value was a request for it."""
+        for (_, reply), (answer, _) in zip(turns, [*turns[1:], ("", "")], strict=True):
+            is_doubtful = answer and 1 - PLAIN < claim(reply) < PLAIN
+            yield 0.0 if is_doubtful and read(reply, with_stand_ins(answer))["value"] >= 0.5 else claim(reply)
+
     for dialogue in tqdm(dialogues, f"Masking {path.name}", delay=2, unit="dialogue"):
         opening = repr((next(filter(None, dialogues)) if is_one_customer else dialogue)[:_OPENING_TURNS])
         seen[opening] += not is_one_customer
@@ -41,11 +49,7 @@ def read_logs(path: Path, staff: Sequence[str], is_approved: bool) -> list[Log]:
         # The owner's own phone number, in a reply that they have read, is no customer's detail.
         masked = masking.masked(dialogue, ("user",) if is_approved else ("user", "bot"))
         if turns := list(_turns(masked)):
-            logs.append(
-                Log(
-                    turns=turns, claims=[claim(reply) for _, reply in turns], identity=identity, is_approved=is_approved
-                )
-            )
+            logs.append(Log(turns=turns, claims=list(claims(turns)), identity=identity, is_approved=is_approved))
     return logs
 
 

@@ -47,6 +47,7 @@ class Project:
         self._synonyms: dict[str, list[str]] = defaultdict(list)
         self._entities_of: dict[str, set[str]] = defaultdict(set)  # each intent
         self._roles: Counter[tuple[str, str, str]] = Counter()  # an entity, the word before it, its role and group
+        self._ordinary: set[str] = set()
         self.unread = sorted((root / "data").rglob("*.md"))
         places = [
             *root.glob("*.y*ml"),
@@ -84,6 +85,7 @@ class Project:
             "patterns": {name: own for name, own in self.patterns.items() if name in self.domain["entities"]},
             "synonyms": {word.lower(): value for own in spellings for value, known in own.items() for word in known},
             "intents": {intent: sorted(names) for intent, names in self._entities_of.items() if intent},
+            "ordinary": sorted(self._ordinary),
             "roles": {entity: own for entity, own in roles.items() if any(own.values())},
         }
 
@@ -136,4 +138,5 @@ class Project:
             synonyms += [found[1]] * (found[1] != value and found[1] not in synonyms)
             return found[1]
 
+        self._ordinary.update(words(_ANNOTATION.sub(" ", example)) if intent else ())
         return _ANNOTATION.sub(note, example)

@@ -52,9 +52,9 @@ function showStatus(status) {
   ui.status.dataset.status = status;
 }
 
-function showHandOff({ skill, kind, name }) {
+function showHandOff({ type, skill, kind, name }) {
   if (skill === "handed_off") ui.company.textContent = "Waiting for a person…";
-  if (kind === "joined" || kind === "message") ui.company.textContent = `You are talking to ${name || "a person"}.`;
+  if (kind === "joined" || (type === "operator" && !kind)) ui.company.textContent = `You are talking to ${name || "a person"}.`;
   if (skill === "handed_off") ui.handoff.hidden = false;
   if (skill === "back_with_bot" || kind === "left" || kind === "unattended") ui.handoff.hidden = true;
 }

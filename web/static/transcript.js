@@ -116,9 +116,9 @@ export class Transcript {
     this.#scroll();
   }
 
-  operator({ text, name, kind = "message" }) {
+  operator({ text, name, kind }) {
     if (kind === "joined") this.#place(element("p", { class: "note joined" }, text));
-    else this.#place(kind === "message" ? bubble("operator", name || "Staff member", ...markdown(text)) : bubble("bot", "Bot:", ...markdown(text)));
+    else this.#place(!kind ? bubble("operator", name || "Staff member", ...markdown(text)) : bubble("bot", "Bot:", ...markdown(text)));
     this.#scroll();
   }
 

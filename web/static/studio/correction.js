@@ -12,25 +12,26 @@ async function listTopics() {
 
 /** `messages` have a `question`, and a `key` if they are in the inbox. `onDone` gets those that were dealt with. */
 export function correction(messages, nearest, onDone) {
-  const lines = messages.map((message) => ({
-    message,
+  const lines = [...new Set(messages.map((message) => message.question))].map((wording) => ({
+    messages: messages.filter((message) => message.question === wording),
     chosen: element("input", { type: "checkbox", checked: "", "aria-label": "Include this message" }),
-    text: element("input", { value: message.question, dir: "auto", "aria-label": "What the customer wrote" }),
+    text: element("input", { value: wording, dir: "auto", "aria-label": "What the customer wrote" }),
   }));
   const topic = element("input", { list: "topics", value: nearest, onfocus: listTopics });
   const [question, answer, test] = [element("input", { dir: "auto" }), textBox(), element("input", { type: "checkbox" })];
 
   async function teach(what) {
     const chosen = lines.filter((line) => line.chosen.checked);
-    const [texts, keys] = [chosen.map((line) => line.text.value), chosen.map((line) => line.message.key).filter(Boolean)];
+    const [texts, dealtWith] = [chosen.map((line) => line.text.value), chosen.flatMap((line) => line.messages)];
+    const keys = dealtWith.map((message) => message.key).filter(Boolean);
     const lesson = { do: what, texts, keys, topic: topic.value, question: question.value, answer: answer.value, test: test.checked };
-    if (what === "dismiss") return request("studio/teach", lesson).then(() => onDone(chosen.map((line) => line.message)));
+    if (what === "dismiss") return request("studio/teach", lesson).then(() => onDone(dealtWith));
     const details = await request("studio/personal", { texts });
     if (details.length && !confirm(`These may be personal details: ${details.join(", ")}.\nSave them in the bot's files anyway?`)) return;
     await edit("Saved. It was asked again, and the bot now gives that reply.", async () => {
       const { missed } = await request("studio/teach", lesson);
       if (missed.length) return `Saved, but “${missed[0].text}” still gets: ${missed[0].reply}`;
-      onDone(chosen.map((line) => line.message));
+      onDone(dealtWith);
     });
   }
 

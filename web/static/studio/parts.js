@@ -78,7 +78,7 @@ export async function paged(load, whenEmpty) {
 }
 
 export function said({ type, text, name, kind }, ...tools) {
-  if (kind && kind !== "message") return note(text);
+  if (kind) return note(text);
   const speaker = { user: "Customer", reply: "Bot", operator: name || "Staff" }[type];
   const bubble = element("div", { class: "bubble", dir: "auto" }, ...(type === "user" ? [text] : markdown(text)));
   return element("div", { class: `turn ${type}` }, element("span", { class: "speaker" }, speaker), bubble, ...tools);

@@ -35,6 +35,7 @@ async function show() {
   const status = session.is_admin ? await request("studio/status") : {};
   const [path, search] = location.hash.slice(2).split("?");
   const name = !session.is_admin ? "desk" : path in VIEWS ? path : status.is_empty ? "answers" : "inbox";
+  if (path !== name) history.replaceState(null, "", `#/${name}`);
   for (const tab of tabs.children) tab.setAttribute("aria-current", tab.hash === `#/${name}` ? "page" : "false");
   undo.replaceChildren(...(status.last_edit ? [undoButton("Undo the last change")] : []));
   undo.title = status.last_edit ?? "";

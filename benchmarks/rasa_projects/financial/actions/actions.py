@@ -19,7 +19,9 @@ def action(title, work):
     def run(self, dispatcher, tracker, domain):
         return work(dispatcher.utter_message, tracker) or []
 
-    return type(title, (Action,), {"name": lambda self: title, "run": run, "__module__": __name__})
+    # The SDK pickles each class by its name.
+    globals()[title] = type(title, (Action,), {"name": lambda self: title, "run": run, "__module__": __name__})
+    return globals()[title]
 
 
 def submit(done, cancelled):
