@@ -14,7 +14,7 @@ Kind = Literal["fact", "yesno", "howto", "symptom", "broad"]  # of the answer th
 COURTESIES: tuple[Act, ...] = ("goodbye", "thanks", "greet")
 REPAIRS: tuple[Act, ...] = ("cancel", "restart", "back", "skip", "why", "repeat", "wait")
 PLAIN = 0.9  # the chance from which an act may do what is hard to undo
-_COSTLY_TO_MISS = {"crisis": 0.2, "person": 0.2, "dependent": 0.15}  # a lower chance is enough for these
+_COSTLY_TO_MISS = {"crisis": 0.35, "person": 0.2, "dependent": 0.15}  # a lower chance is enough for these
 
 
 @dataclass(frozen=True)

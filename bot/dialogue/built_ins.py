@@ -43,7 +43,7 @@ def is_crisis(turn: Turn) -> bool:
 
 
 def wants_forgetting(turn: Turn) -> bool:
-    return "forget" in turn.acts and not is_authors_own(turn)
+    return turn.acts["forget"] >= PLAIN and not is_authors_own(turn)
 
 
 def forget(turn: Turn) -> Reply:

@@ -1,5 +1,6 @@
 """Which of the replies in a bot's dialogues follows a conversation so far."""
 
+import random
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Self
@@ -13,6 +14,7 @@ from models.weights import Array
 REMEMBERED_TURNS = 16
 _MOST_GROUPS = 400  # rarer ones, which the author wrote, are found by their prompts alone
 _MOST_TURNS = 40_000
+_ASTRAY = 0.4
 
 
 def _features(messages: Array, groups: Sequence[int], count: int) -> Array:
@@ -38,15 +40,19 @@ class NextReplies:
         count = min(len(content.reply_groups), _MOST_GROUPS)
         turns = [turn for dialogue in content.dialogues for turn in dialogue]
         vectors = encode([with_stand_ins(turn.message) for turn in turns])
-        rows, labels, start = list[Array](), [], 0
+        rows, labels, start, chance = list[Array](), [], 0, random.Random(0)
         for dialogue in content.dialogues:
             groups = [turn.group for turn in dialogue]
             for at, group in enumerate(groups):
                 if 0 <= group < count and len(rows) < _MOST_TURNS:
-                    rows.append(_features(vectors[start : start + at + 1], groups[:at], count))
-                    labels.append(group)
+                    # The bot's own replies will not always be the agent's, so it also learns from histories with others.
+                    astray = [chance.choice(turns).group if chance.random() < _ASTRAY else own for own in groups[:at]]
+                    rows += [_features(vectors[start : start + at + 1], own, count) for own in (groups[:at], astray)]
+                    labels += [group, group]
             start += len(dialogue)
-        network = Perceptron.fit(np.array(rows, np.float32, ndmin=2)[: len(rows)], np.array(labels), max(count, 1))
+        network = Perceptron.fit(
+            np.array(rows, np.float32, ndmin=2)[: len(rows)], np.array(labels), max(count, 1), epochs=8
+        )
         taught = [at for at, turn in enumerate(turns) if turn.group != HELD_BACK]
         groups_taught = np.array([turns[at].group for at in taught], np.int32)
         return cls(network, vectors[taught], groups_taught, encode([own.text for own in content.reply_groups]))

@@ -48,9 +48,14 @@ class ActReader:
     def __call__(self, asked: str, text: str) -> Acts:
         if len(text) > _OPENING + _CLOSING:
             text = f"{text[:_OPENING]} … {text[-_CLOSING:]}"
+        chances = self._chances(last_words(asked), text)
+        if asked and "crisis" in Acts(chances):  # it must show in the user's own words, whatever the bot has said
+            chances["crisis"] = min(chances["crisis"], self._chances("", text)["crisis"])
+        return Acts(chances)
+
+    def _chances(self, asked: str, text: str) -> dict[str, float]:
         model = pair_model(self.model_name)
-        chances = sigmoid(model.read(last_words(asked), text).logits[0])
-        return Acts(dict(zip(model.outputs, chances.tolist(), strict=True)))
+        return dict(zip(model.outputs, sigmoid(model.read(asked, text).logits[0]).tolist(), strict=True))
 
     def claims(self, reply: str) -> float:
         """The chance that an agent's reply says that something was done, promised or looked up."""

@@ -20,6 +20,7 @@ from nlu.analysis import Analysis, is_english
 _NEAR_REPLIES = 8
 # Cosines with a prompt in the dialogues: the same thing said, nearly, and worth asking the judge about.
 _SAME, _NEAR, _RELATED = 0.85, 0.72, 0.45
+_FOR_GIVING_UP = 0.25
 _AS_NEAR = 0.1  # prompts this much further off than the nearest still count
 
 
@@ -40,9 +41,11 @@ def offers(message: Analysis, heard: Heard, state: State, knowledge: Knowledge, 
     if not content.reply_groups:
         return Talk(None, stock, mood)
     groups = [_group_of(reply, knowledge) for _, reply in state.dialogue]
-    asked = content.reply_groups[groups[-1]] if groups and groups[-1] != HELD_BACK and not state.forms else None
-    learned = _learned(vector, heard, state, knowledge, groups, asked)
-    answer = _answer(asked, message, heard, reader) if asked and asked.remembers else {}
+    # One aside does not end a dialogue.
+    recent = [content.reply_groups[own] for own in groups[-2:] if own != HELD_BACK and not state.forms]
+    learned = _learned(vector, heard, state, knowledge, groups, recent[-1] if recent else None)
+    is_asked = recent and groups[-1] != HELD_BACK and recent[-1].remembers
+    answer = _answer(recent[-1], message, heard, reader) if is_asked else {}
     return Talk(learned, stock, mood, answer)
 
 
@@ -61,11 +64,14 @@ def _learned(
     content, model = knowledge.content, knowledge.indexes.replies
     earlier = [_vector(content.encoder, said) for said, _ in state.dialogue]
     chances, similarity = model.chances(np.array([*earlier, vector]), groups), model.prompts @ vector
+    if AGENTS_WORK in knowledge.group_of:  # it stands for many replies, and would outvote any one
+        chances[knowledge.group_of[AGENTS_WORK]] *= _FOR_GIVING_UP
     closeness = np.zeros(len(chances))
     np.maximum.at(closeness, model.groups, similarity)
     is_seeking = heard.acts.seeking >= 0.5
-    goes_on = last is not None and last.is_followed and (last.is_question or closeness.max() > _RELATED)
-    is_answer = goes_on and not (is_seeking and closeness[chances.argmax()] < closeness.max() - _AS_NEAR)
+    is_open = last is not None and last.is_question and groups[-1] != HELD_BACK
+    goes_on = last is not None and last.is_followed and (is_open or closeness.max() > _RELATED)
+    is_answer = goes_on and not (is_seeking and closeness[chances.argmax()] < closeness.max() - 2 * _AS_NEAR)
     if not is_answer and closeness.max() < (_RELATED if is_seeking else _NEAR):
         return None
     fitting = np.ones(len(chances)) if is_answer else closeness >= closeness.max() - _AS_NEAR

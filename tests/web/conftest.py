@@ -31,7 +31,7 @@ def small_bot(tmp_path):
     )
 
 
-expect.set_options(timeout=int(__import__("os").environ.get("PW", 30_000)))
+expect.set_options(timeout=30_000)
 
 
 @pytest.fixture(scope="module")

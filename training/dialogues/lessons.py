@@ -40,6 +40,7 @@ def _without_claims(log: Log, permitted: list[str]) -> list[str | None]:
     for at, (words, claim) in enumerate(zip(permitted, log.claims, strict=True)):
         has_asked = any("?" in reply for _, reply in log.turns[:at])
         least = _IF_APPROVED if log.is_approved else _AFTER_QUESTIONS if has_asked else _AT_ONCE
+        least = least if words else max(least, _AT_ONCE)  # what is held back anyway must be a clear one
         found.append(AGENTS_WORK if claim >= least else words or None)
     return found
 

@@ -83,7 +83,9 @@ class Project:
             "format": 1,
             "values": {name: values for name, values in self.values.items() if values},
             "patterns": {name: own for name, own in self.patterns.items() if name in self.domain["entities"]},
-            "synonyms": {word.lower(): value for own in spellings for value, known in own.items() for word in known},
+            "synonyms": {
+                word.lower(): value for own in spellings for value, known in own.items() for word in (value, *known)
+            },
             "intents": {intent: sorted(names) for intent, names in self._entities_of.items() if intent},
             "ordinary": sorted(self._ordinary),
             "roles": {entity: own for entity, own in roles.items() if any(own.values())},

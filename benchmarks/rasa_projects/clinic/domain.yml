@@ -1,5 +1,5 @@
 version: "3.1"
-intents: [book, urgent, inform, affirm, deny, symptoms, prefer_sms, prefer_email, refer, summary, feedback]
+intents: [book, urgent, inform, affirm, deny, {symptoms: {use_entities: []}}, prefer_sms, prefer_email, refer, summary, feedback]
 entities: [doctor, symptom, code, branch, number]
 slots:
   doctor: {type: text, influence_conversation: false, mappings: [{type: from_entity, entity: doctor}]}

@@ -35,12 +35,12 @@ responses:
     - text: Which flavour?
       buttons:
         - {title: The brown one, payload: '/inform{"flavour": "chocolate"}'}
-  utter_ask_scoops: [{text: How many scoops?}]
+  utter_ask_scoops: [{text: "How many scoops?"}]
   utter_ask_order_form_sure:
     - text: "{scoops} of {flavour}?"
       buttons: [{title: Yes, payload: /affirm}, {title: No, payload: /deny}]
   utter_too_many: [{text: "{most} at most."}]
-  utter_ask_plugged: [{text: Is it plugged in?}]
+  utter_ask_plugged: [{text: "Is it plugged in?"}]
   utter_plug: [{text: Plug it in.}]
   utter_cold: [{text: It is cold enough.}]
   utter_warm: [{text: We will send someone.}]

@@ -1,5 +1,5 @@
 from rasa_sdk import Action, FormValidationAction
-from rasa_sdk.events import SlotSet
+from rasa_sdk.events import ActionExecuted, SessionStarted, SlotSet
 
 
 class ValidateOrder(FormValidationAction):
@@ -48,4 +48,5 @@ class SessionStart(Action):
         return "action_session_start"
 
     def run(self, dispatcher, tracker, domain):
-        return [SlotSet("guest", tracker.get_slot("session_started_metadata").get("name", "you"))]
+        guest = (tracker.get_slot("session_started_metadata") or {}).get("name", "you")
+        return [SessionStarted(), SlotSet("guest", guest), ActionExecuted("action_listen")]
