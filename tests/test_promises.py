@@ -40,10 +40,13 @@ def test_a_bot_its_adapter_and_its_conversations(tmp_path, store_url):
     stored = json.loads((RELEASE / "exports.json").read_text("utf-8"))
     with Server(folder, store__url=store_url, generator__deadline_seconds=120) as server:
         for own in stored.values():
-            assert server.request("GET", "/v1/conversation", authorization=f"Bearer {own['token']}")[1] == own["export"]
+            export = server.request("GET", "/v1/conversation", authorization=f"Bearer {own['token']}")[1]
+            # The visitor who was left waiting for a person is now told that nobody has come.
+            events = [event for event in export["events"] if event.get("kind") != "unattended"]
+            assert export | {"events": events} == own["export"]
         said = [server.say(text, stored["form"]["token"]) for text in ("tomorrow", "yes", "what's my name?")]
         assert (said[0]["slots"]["people"], said[1]["text"], "Zoë" in said[2]["text"]) == (4, "Booked.", True)
-        assert server.say("hello?", stored["waiting"]["token"])["source"] == "human"
+        assert server.say("I'm at ann@example.com", stored["waiting"]["token"])["skill"] == "message_taken"
         assert len(server.request("POST", "/v1/studio/search", {"text": "tom CAFE"}, **ADMIN)[1]) == 1
         assert (
             "vouchers" in server.request("GET", "/v1/studio/inbox", **ADMIN)[1]["groups"][0]["messages"][0]["question"]

@@ -37,6 +37,10 @@ class Shortlist:
     candidates: list[Candidate]
     own_names: Sequence[str] = ()  # of the owner, which were left out of it
 
+    def with_one_passage(self) -> "Shortlist":
+        kept = [own for own in self.candidates if not (isinstance(own.source, Passage) and own.rank)]
+        return replace(self, candidates=kept)
+
     def shortened(self, count: int) -> "Shortlist":
         """That many of each kind."""
         return replace(self, candidates=[own for own in self.candidates if own.rank < count])

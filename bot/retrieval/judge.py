@@ -78,9 +78,9 @@ class Judge:
 
     def __call__(self, shortlist: Shortlist, second_opinion: bool = True) -> list[Judged]:
         """The likeliest first. The larger network reads only English."""
-        leaders, done = shortlist.shortened(1), dict[int, Reading]()
+        leaders, done = shortlist.with_one_passage(), dict[int, Reading]()
         if not isinstance(leaders.candidates[0].source, Passage):
-            # A topic that is settled beside the best passage saves reading the rest. A passage is not safe to settle so.
+            # A topic that is settled beside the best passage saves reading the others. A passage is not safe to settle so.
             done = dict(zip(map(id, leaders.candidates), self.read(leaders), strict=True))
             is_settled = self._chances(leaders, list(done.values()))[1][0] >= SETTLED
             shortlist = leaders if is_settled else shortlist

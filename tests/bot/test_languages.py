@@ -127,7 +127,7 @@ def test_the_check_on_a_translation(written, passes):
 async def test_the_openai_back_end_widens_the_pairs_under_the_same_check():
     def respond(request):
         text = "Abrimos a las 9." if "open" in request.body["messages"][1]["content"] else "Cuesta 7 euros."
-        chunk = json.dumps({"choices": [{"delta": {"content": text}}]})
+        chunk = json.dumps({"choices": [{"delta": {"content": text}, "finish_reason": "stop"}]})
         return 200, "text/event-stream", [f"data: {chunk}\n\ndata: [DONE]\n\n".encode()]
 
     with local_site(respond) as (url, _):
