@@ -44,7 +44,9 @@ async def _outcome(assistant: Assistant, kind: str, case: dict[str, Any], values
         taken = reply.slots["value"]
         return "right" if (round(taken, 6) if isinstance(taken, float) else taken) in values else "wrong"
     doubt = conversation.state.forms[-1].doubt if conversation.state.forms else None
-    return "right" if doubt and values & {option.value for option in doubt.options} else "asked again"
+    if not doubt or not values & {option.value for option in doubt.options}:
+        return "asked again"
+    return "right" if len(doubt.options) > 1 else "asked to confirm the right one"
 
 
 def recognizers(context: Context) -> None:

@@ -22,7 +22,7 @@ _SOCIAL: dict[Act, str] = {**{act: act for act in COURTESIES}, "identity": "bot_
 def social_skill(acts: Acts) -> str | None:
     """The name under which an author can replace it."""
     act = "goodbye" if "goodbye" in acts else acts.best_of(list(_SOCIAL))
-    return _SOCIAL[act] if act else None
+    return _SOCIAL[act] if act and acts[act] >= acts["abuse"] else None
 
 
 def is_authors_own(turn: Turn) -> bool:

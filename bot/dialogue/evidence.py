@@ -27,6 +27,7 @@ class Mention:
     unit: str | None = None
     guessed: bool = False  # of another type, or none, but it would do as an answer
     firm: bool = False  # later readings count only if the first is out of range
+    unsure: bool = False  # it may have been said in passing, so it is asked about
 
 
 @dataclass(frozen=True)

@@ -105,7 +105,7 @@ class Forms:
             if not options:
                 self.lead.append(slot_rules.objection(slot, readings[0], self.say, self.now) or "")
                 refused = refused or name
-            elif len(options) > 1:
+            elif len(options) > 1 or mention.unsure:
                 run.doubt = run.doubt or Doubt(slot=name, options=options)
             else:
                 run.filled[name] = options[0]

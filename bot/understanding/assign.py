@@ -47,10 +47,11 @@ def read(skill: Skill, run: Run, message: Analysis, acts: Acts, reader: SlotRead
         for name, slot in skill.slots.items()
         if (run.asking == name or not slot.only_when_asked) and not is_free_text(name, slot) and not acts.is_literal
     ]
+    marks = {name: own for (name, _, _), own in zip(slots, reader(slots, message), strict=True)}
     claims = [
         claim
-        for (name, slot, _), marks in zip(slots, reader(slots, message), strict=True)
-        for claim in _claims(name, slot, message, marks, name == run.asking)
+        for name, slot, _ in slots
+        for claim in _claims(name, slot, message, marks[name], name == run.asking)
         if name == run.asking or not _names_the_task(claim.mention, skill)
     ]
     expected = next(reversed(run.filled), None) if "correct" in acts else run.asking
@@ -59,6 +60,11 @@ def read(skill: Skill, run: Run, message: Analysis, acts: Acts, reader: SlotRead
         _settle(name, slot, [claim for claim in won if claim.slot == name], run, reading)
     if not asked or not run.asking:
         return reading
+    if not won and acts["value"] >= PLAIN and asked.type in ("date", "time", "money") and run.asking in marks:
+        # The reader of acts hears an answer, and only one stretch can be it. Numbers are said in passing too often.
+        found = mentions(run.asking, asked, message)
+        if len(found) == 1 and marks[run.asking].is_silent_on(found[0].start, found[0].end):
+            reading.values[run.asking] = replace(found[0], unsure=True)
     if asked.type == "yes_no" and acts.answer is not None:
         reading.values[run.asking] = Mention(0, 1, (acts.answer,))
     elif asked.type == "yes_no" and acts.giving < 0.5:  # a question or a doubt about the thing is no yes to it

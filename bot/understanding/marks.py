@@ -35,13 +35,17 @@ class Marks:
 
     def of(self, start: int, end: int, least: float = LIKELY) -> Stretch | None:
         """What is said with a stretch that was found by other means, if anything."""
-        within = [at for at, (first, last) in enumerate(self.words) if first < end and start < last]
-        if not within:
-            return None
-        chances = self.chances[within].max(axis=0)
+        chances = self._within(start, end)
         *_, second, best = chances.argsort()
         is_clear = chances[best] >= max(least, 2 * chances[second])  # it may be wanted or refused: in doubt, neither
         return Stretch(start, end, MARKS[best], float(chances[best])) if is_clear else None
+
+    def is_silent_on(self, start: int, end: int) -> bool:
+        return bool(self._within(start, end).max() < LIKELY / 2)
+
+    def _within(self, start: int, end: int) -> Array:
+        within = [at for at, (first, last) in enumerate(self.words) if first < end and start < last]
+        return self.chances[within].max(axis=0) if within else np.zeros(len(MARKS), np.float32)
 
     def stretches(self) -> list[Stretch]:
         """Runs of words with one mark."""

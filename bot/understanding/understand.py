@@ -13,7 +13,7 @@ from bot.understanding import commands, memory, requests
 from bot.understanding.acts import ActReader
 from bot.understanding.marks import SlotReader
 from nlu.analysis import Analysis, Locale
-from nlu.tokens import plain, words
+from nlu.tokens import plain, sentences, words
 
 _CLEARLY = 0.9  # the language identifier's confidence
 
@@ -33,7 +33,7 @@ class Understander:
         command = command or commands.parsed_command(message, self.knowledge)
         if (picked := commands.pressed_option(text, state)) or command or not text.strip():
             return Heard(text, message.now, language, Acts({}), command=command, picked=picked)
-        asked = state.last.text if state.last else ""
+        asked = self._asked(state)
         say = Wording(language, self.knowledge.content)
         acts = self.read_acts.literal(text, say)
         if not acts and not state.forms and plain(text) in self.knowledge.by_example:
@@ -56,6 +56,14 @@ class Understander:
             memory_key=memory.named(text, state.memory) if "forget" in acts else memory.asked_for(text),
             meaning=requests.meaning(message, state) if "meaning" in acts else None,
         )
+
+    def _asked(self, state: State) -> str:
+        """A slot's yes or no answers the question alone, and what led up to it misleads the reader."""
+        said = state.last.text if state.last else ""
+        run = state.forms[-1] if state.forms else None
+        skill = self.knowledge.skills.get(run.skill) if run else None
+        slot = skill.slots.get(run.asking or "") if run and skill else None
+        return sentences(said)[-1].text if slot and slot.type == "yes_no" and said.endswith("?") else said
 
     def _foreign_language(self, message: Analysis) -> str:
         found = message.language

@@ -8,7 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from bot.dialogue.state import State
-from tests.helpers import NOW, assistant_of, conversation_with, play, transcripts_in
+from tests.helpers import NOW, assistant_of, conversation_with, play, transcripts_in, write
 from training.transcripts import first_failure
 
 HERE = Path(__file__).parent
@@ -86,3 +86,11 @@ async def test_numbers_dates_and_yes_in_other_languages(tmp_path, language, peop
     (folder / "config.toml").write_text(f'[bot]\nlanguages = ["{language}"]\ntimezone = "UTC"')
     script = f"User: book a table\nUser: {people}\nUser: {day}\nUser: inside\nUser: {yes}\nBot: Booked: 4 on {shown}"
     await play(assistant_of(folder), script)
+
+
+async def test_a_date_that_may_be_said_in_passing_is_asked_about(tmp_path):
+    skill = 'examples = ["plan a trip"]\n[slots.day]\ntype = "date"\nask = "Which day?"'
+    conversation = conversation_with(assistant_of(write(tmp_path, {"skills/trip.toml": skill})))
+    await conversation.say("plan a trip")
+    assert "Do you mean" in (await conversation.say("I'll go back tomorrow")).text
+    assert "day" in (await conversation.say("yes")).slots

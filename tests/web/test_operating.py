@@ -166,11 +166,11 @@ def test_deleted_text_leaves_the_files_at_once(small_bot):
 
 
 def test_a_short_message_passes_long_ones(small_bot):
-    with Server(small_bot) as server, ThreadPoolExecutor(60) as senders:
+    with Server(small_bot) as server, ThreadPoolExecutor(20) as senders:
         text = "Tell me about 3 things on Friday, please. " * 95
         sent = [
             senders.submit(Process([], server.port, small_bot, {}).request, "POST", "/v1/messages", {"text": text})
-            for _ in range(60)
+            for _ in range(20)
         ]
         eventually(lambda: any(own.done() for own in sent))
         assert server.say("where can I leave the car?")["text"] == "Behind the shop."

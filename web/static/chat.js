@@ -71,10 +71,16 @@ function refused(error) {
     saved.remove(`outbox ${error.to}`);
     transcript.refused(error);
   } else if (client.status === "closed") {
-    if (saved.token === client.token) saved.forgetConversation({ keepOutbox: true });
-    open();
-    tell("The earlier conversation is no longer stored, so this is a new one.");
+    // A tab that deleted it begins the next one. If this tab began another, they would part.
+    setTimeout(replaceLost, 1000, client);
   }
+}
+
+function replaceLost(lost) {
+  if (client !== lost) return;
+  if (saved.token === client.token) saved.forgetConversation({ keepOutbox: true });
+  open();
+  tell("The earlier conversation is no longer stored, so this is a new one.");
 }
 
 function tell(note) {
