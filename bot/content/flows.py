@@ -40,7 +40,7 @@ def _slot_of(step: Step) -> Slot | None:
 
 
 def _routes(name: str, step: Step) -> list[Branch]:
-    by_answer = [(True, step.yes), (False, step.no), *step.answers.items()]
+    by_answer: list[tuple[bool | str, str]] = [(True, step.yes), (False, step.no), *step.answers.items()]
     return [*step.branches, *(Branch(when={name: [value]}, go=go) for value, go in by_answer if go)]
 
 

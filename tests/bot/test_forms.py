@@ -92,5 +92,5 @@ async def test_a_date_that_may_be_said_in_passing_is_asked_about(tmp_path):
     skill = 'examples = ["plan a trip"]\n[slots.day]\ntype = "date"\nask = "Which day?"'
     conversation = conversation_with(assistant_of(write(tmp_path, {"skills/trip.toml": skill})))
     await conversation.say("plan a trip")
-    assert "Do you mean" in (await conversation.say("I'll go back tomorrow")).text
+    assert "Shall I use" in (await conversation.say("I'll go back tomorrow")).text
     assert "day" in (await conversation.say("yes")).slots
