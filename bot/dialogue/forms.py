@@ -384,7 +384,7 @@ class Forms:
             return self.say("done")
         if skill.rasa or isinstance(skill, flows.StepForm) or not (skill.slots or skill.is_plain_reply):
             return self.say("all_right")
-        return self.say("done") if skill.slots else self.say("no_reply_written", topic=self.label)
+        return self.say("done") if skill.slots else self.say("no_reply_written", topic=self.say.authored(skill.label))
 
     def go_to(self, name: str) -> Step:
         """Leaves the running step for the one that the user's message has chosen."""

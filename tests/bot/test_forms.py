@@ -94,3 +94,9 @@ async def test_a_date_that_may_be_said_in_passing_is_asked_about(tmp_path):
     await conversation.say("plan a trip")
     assert "Shall I use" in (await conversation.say("I'll go back tomorrow")).text
     assert "day" in (await conversation.say("yes")).slots
+
+
+async def test_a_skill_with_examples_and_no_reply_says_so(tmp_path):
+    files = {"skills/examples.csv": "text,intent\nreturn my order,returns\nis there a warranty,warranty\n"}
+    reply = await conversation_with(assistant_of(write(tmp_path, files))).say("return my order")
+    assert reply.skill == "returns" and "Returns" in reply.text
