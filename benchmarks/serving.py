@@ -105,24 +105,34 @@ def training(context: Context) -> None:
     print(f"Training BANKING77 with 10 examples: {ours:.1f} s; Rasa {theirs:.0f} s; {theirs / ours:.0f}x")
 
 
+def _idle_and_busy(measure: Callable[[], float], load: Callable[[], object], warm_up: float) -> tuple[float, float]:
+    """The measure alone, and while eight others repeat `load`."""
+    done = threading.Event()
+
+    def keep_loading() -> None:
+        while not done.is_set():
+            load()
+
+    idle = measure()
+    with ThreadPoolExecutor(8) as others:
+        for _ in range(8):
+            others.submit(keep_loading)
+        time.sleep(warm_up)
+        busy = measure()
+        done.set()
+    return idle, busy
+
+
 def under_load(context: Context) -> None:
     with _restaurant(context) as server:
-        done = threading.Event()
 
-        def keep_asking() -> None:
-            while not done.is_set():
-                _conversation(server, ["who founded the restaurant?"])
+        def ask() -> None:
+            _conversation(server, ["who founded the restaurant?"])
 
         def slow_turn() -> float:
             return 1e3 * quantiles([seconds for _ in range(50) for seconds in _conversation(server, _OURS)], n=20)[-1]
 
-        idle = slow_turn()
-        with ThreadPoolExecutor(8) as others:
-            for _ in range(8):
-                others.submit(keep_asking)
-            time.sleep(1)
-            busy = slow_turn()
-            done.set()
+        idle, busy = _idle_and_busy(slow_turn, ask, warm_up=1)
     print(
         f"FAQ turn, 95th percentile: {idle:.1f} ms idle, {busy:.1f} ms while 8 wait on the generator; {busy / idle:.1f}x"
     )
@@ -131,25 +141,18 @@ def under_load(context: Context) -> None:
 def fairness(context: Context) -> None:
     rambles = " ".join(text for text, _ in banking(context, "train"))
     with _restaurant(context) as server:
-        done, starts = threading.Event(), itertools.count(0, 4000)
+        starts = itertools.count(0, 4000)
 
-        def keep_rambling() -> None:
-            while not done.is_set():
-                start = next(starts) % (len(rambles) - 4000)
-                Process([], server.port, server.folder, {}).request(
-                    "POST", "/v1/messages", {"text": rambles[start : start + 4000]}
-                )
+        def ramble() -> None:
+            start = next(starts) % (len(rambles) - 4000)
+            Process([], server.port, server.folder, {}).request(
+                "POST", "/v1/messages", {"text": rambles[start : start + 4000]}
+            )
 
         def short_turn() -> float:
             return 1e3 * median(seconds for _ in range(4) for seconds in _conversation(server, _OURS))
 
-        idle = short_turn()
-        with ThreadPoolExecutor(8) as others:
-            for _ in range(8):
-                others.submit(keep_rambling)
-            time.sleep(2)
-            busy = short_turn()
-            done.set()
+        idle, busy = _idle_and_busy(short_turn, ramble, warm_up=2)
     print(
         f"A short turn, median: {idle:.1f} ms idle, {busy:.1f} ms beside 8 senders of the longest messages; {busy / idle:.1f}x"
     )
