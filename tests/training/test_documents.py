@@ -5,6 +5,8 @@ import fpdf
 import pptx
 import pytest
 from PIL import Image
+from pptx.chart.data import CategoryChartData
+from pptx.enum.chart import XL_CHART_TYPE
 
 from bot.content.documents import Code, Listing, Note, Paragraph, Section, Table
 from bot.content.passages import as_markdown, passages_of
@@ -279,3 +281,35 @@ def test_text_boxes_that_are_laid_out_as_a_table_are_one(read):
     for text, left, top in (("£80", 400, 60), ("Single", 0, 0), ("£50", 10, 62), ("Double", 400, 3)):
         slide.shapes.add_textbox(left, top, 300, 50).text = text
     assert read("Rooms.pptx", saved(deck)) == [("Rooms", "Single: £50, Double: £80.")]
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "expected"),
+    [
+        ("a.md", "**Ada Wang**\n\n**Sam Azeem**\n\nThey wrote it.", "Ada Wang"),
+        ("a.md", "Run:\n\n    stats {{.Name}}", "stats {{.Name}}"),
+        ("a.md", "There are two ways:\n\n- [pip](#pip)\n- [conda](#conda)", "- pip\n- conda"),
+        ("a.md", "| Plan | Backups |\n|-|-|\n| Free | :x: |", "Plan: Free, Backups: No."),
+        ("a.md", "It follows {pep}`681` in {func}`~a.b.load`.", "It follows PEP 681 in load."),
+        ("a.md", '```js title="app.js"\n// highlight-next-line\ngo()\n```', "app.js:\n\n```\ngo()\n```"),
+        ("a.html", "<pre>cd shop<button>Copy</button></pre>", "```\ncd shop\n```"),
+        ("a.html", "<table><tr><td>Adult<br>Child<td>£5<br>£3<tr><td>Dog<td>£1</table>", "Adult: £5.\nChild: £3."),
+        ("a.txt", "To list them, type:\n\n  keys list\n\nThen pick one.", "```\nkeys list\n```"),
+        ("a.txt", "Old.\n\n--------\n\nwhat:  the sauna\nwhy:   too hot.", "Old.\n\nwhat: the sauna\nwhy: too hot."),
+    ],
+)
+def test_what_real_pages_hold_is_neither_lost_nor_bent(read, name, content, expected):
+    assert expected in "\n".join(text for _, text in read(name, content))
+
+
+def test_a_slide_s_chart_and_a_list_that_starts_indented(read):
+    deck = pptx.Presentation()
+    slide = deck.slides.add_slide(deck.slide_layouts[1])
+    slide.shapes.title.text, slide.placeholders[1].text = "Visits", "Book\nPay"
+    for paragraph in slide.placeholders[1].text_frame.paragraphs:
+        paragraph.level = 1
+    figures = CategoryChartData()
+    figures.categories = ["May", "June"]
+    figures.add_series("Guests", [120, 95.5])
+    slide.shapes.add_chart(XL_CHART_TYPE.COLUMN_CLUSTERED, 0, 0, 100, 100, figures)
+    assert read("a.pptx", saved(deck)) == [("a – Visits", "- Book\n- Pay\n\nMay, Guests: 120.\nJune, Guests: 95.5.")]

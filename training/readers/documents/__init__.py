@@ -24,10 +24,11 @@ def read_document(path: Path, file: str, url: str = "") -> Page:
     """`url` is the page's public address, if that is known."""
     from training.readers.documents import html, outline
 
-    module = importlib.import_module(f"{__name__}.{_MODULES[path.suffix.lower()]}")
+    kind = _MODULES[path.suffix.lower()]
+    module = importlib.import_module(f"{__name__}.{kind}")
     try:
         found = html.read(module.to_html(path), url)
-        title, content = outline.outline(found.flow, found.title)
+        title, content = outline.outline(found.flow, found.title, kind in ("html", "markdown", "rst"))
     except (RecursionError, html.TooDeep) as error:
         raise ChinwagError(
             f"{path} is nested too deeply to read. Close its open tags, or flatten its lists and quotes."

@@ -36,6 +36,7 @@ def tables(
     table: HtmlElement, read: Callable[[HtmlElement], Cell], is_content: Callable[[HtmlElement], bool]
 ) -> Iterator[Table]:
     rows = [row for row in _grid(table, read, is_content) if any(cell.text for cell in row)]
+    rows = [line for row in rows for line in _line_by_line(row)]
     title = rows.pop(0)[0].text if len(rows) > 1 and _spans_the_table(rows[0]) else ""
     depth = _header_depth(rows)
     columns = zip(*rows[:depth], strict=True)
@@ -80,6 +81,17 @@ def _grid(
             column += width
     width = max((max(row, default=-1) + 1 for row in grid), default=0)
     return [[row.get(column, Cell("")) for column in range(width)] for row in grid]
+
+
+def _line_by_line(row: Row) -> list[Row]:
+    """Names typed one under another in one cell, with a figure for each in the next, are rows of their own."""
+    names, *figures = columns = [cell.text.split("; ") for cell in row]
+    are_aligned = len(names) > 1 and all(len(own) == len(names) for own in figures)
+    if not figures or not are_aligned or any(_shape(text) == "words" for own in figures for text in own):
+        return [row]
+    return [
+        [cell._replace(text=text) for cell, text in zip(row, line, strict=True)] for line in zip(*columns, strict=True)
+    ]
 
 
 def _spans_the_table(row: Row) -> bool:

@@ -22,7 +22,8 @@ _BLOCKS = {
     *"""address article aside blockquote body caption center dd details div dl dt fieldset figcaption figure form header hr
     html legend li main ol p pre section summary table tbody td tfoot th thead tr ul""".split(),
 }
-_NOTE_CLASSES = {"note", "admonition", "callout", "alert", "warning", "tip"}
+_NOTE_CLASSES = {"note", "admonition", "callout", "alert", "warning", "tip", "example"}
+_FEW_LINKS = 4
 _PLAIN = Run("")
 _SUPERSCRIPTS = str.maketrans("0123456789+-", "⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻")
 _PRICE = re.compile(r"[$£€¥₹] ?[\d.,]+|[\d.,]+ ?[$£€¥₹]")
@@ -90,6 +91,7 @@ class _Walker:
             text = self._text(element).rstrip("¶#\u200b ")
             return [Heading(text, _HEADINGS.get(tag, PANEL_LEVEL), _anchor(element), opens_panel)] if text else []
         if tag == "pre":
+            etree.strip_elements(element, "button", with_tail=False)  # "Copy"
             for line_break in element.iter("br"):
                 line_break.tail = f"\n{line_break.tail or ''}"
             code = element.text_content().strip("\n").rstrip()
@@ -107,6 +109,8 @@ class _Walker:
         if row := _priced_card(element, inner):
             return [Table([], [row])]
         if tag == "blockquote" or _NOTE_CLASSES.intersection(element.get("class", "").split()):
+            if inner and isinstance(inner[0], Heading):  # its title heads nothing after the box
+                return [*inner, PanelEnd(inner[0].level)]
             return [Note(as_blocks(inner))] if inner and not _has_headings(inner) else inner
         return _closed(inner)
 
@@ -289,6 +293,9 @@ def _is_navigation(listing: HtmlElement) -> bool:
     """A list that is nothing but links within the site, such as a table of contents."""
     if next(listing.iterancestors("li"), None) is not None:
         return False
+    before = listing.getprevious()
+    if before is not None and before.text_content().rstrip().endswith(":") and len(listing) <= _FEW_LINKS:
+        return False  # it ends that sentence
     links = [link for link in listing.iter("a") if not re.match(r"\w+:", link.get("href", "none:"))]
     linked = sum(len("".join(link.text_content().split())) for link in links)
     return linked > 0.9 * len("".join(listing.text_content().split()))

@@ -12,16 +12,16 @@ class Item(NamedTuple):
 
 def nested(pieces: Iterable[str | Item]) -> Iterator[str]:
     """HTML in which the items stand in lists. Any other piece ends them."""
-    open_tags: list[str] = []
+    open_lists: list[tuple[int, str]] = []  # the depth and tag of each
     for piece in [*pieces, ""]:
-        depth = min(piece.depth + 1, len(open_tags) + 1) if isinstance(piece, Item) else 0
+        depth = piece.depth if isinstance(piece, Item) else -1
         tag = "ol" if isinstance(piece, Item) and piece.number is not None else "ul"
-        while len(open_tags) > depth or (depth and len(open_tags) == depth and open_tags[-1] != tag):
-            yield f"</{open_tags.pop()}>"
+        while open_lists and open_lists[-1][0] >= depth and open_lists[-1] != (depth, tag):
+            yield f"</{open_lists.pop()[1]}>"
         if not isinstance(piece, Item):
             yield piece
             continue
-        if len(open_tags) < depth:
-            open_tags.append(tag)
+        if (depth, tag) not in open_lists:
+            open_lists.append((depth, tag))
             yield f'<{tag} start="{piece.number}">'
         yield f"<li>{piece.html}</li>"

@@ -22,6 +22,7 @@ from mdit_py_plugins.myst_role import myst_role_plugin
 from models.text import read_text
 from training.readers.documents import templates
 from training.readers.documents.html import TooDeep
+from training.readers.documents.roles import role_text
 
 DEEPEST = 120  # of blocks within blocks; each level of a list counts twice
 _DIRECTIVE = re.compile(r"\s*\{?(?P<name>[\w-]+)\}?\s*\[?(?P<argument>.*?)\]?\s*")
@@ -43,6 +44,8 @@ _PANEL_DIRECTIVES = {"details", "dropdown", "collapse", "tab-item", "tab"}
 _LABELLED_NOTES = {"note", "tip", "info", "warning", "caution", "danger", "important", "attention", "hint"}
 _CODE_ROLES = {"code", "command", "file", "samp", "envvar"}
 _TARGET_OR_MARK = re.compile(r"(?m)^\([\w:./-]+\)=[ \t]*$|^% .*$")
+_HIGHLIGHT_MARK = re.compile(r"(?m)^\W*highlight-(?:start|end|next-line)\W*?\n")
+_TICK_NAMES = {":x:": "✗", ":heavy_check_mark:": "✓", ":white_check_mark:": "✓", ":material-check:": "✓"}
 _ALERT = re.compile(r"(?m)^([ \t]*> ?)\[!(\w+)\][+-]?")
 _TAB = re.compile(r"(?m)^([ \t]*)===\+? (\".+\")[ \t]*$")
 _HEADING_ID = re.compile(r"\s*\\?\{:? ?#([\w.:-]+)[^{}]*\}\s*$")
@@ -102,7 +105,7 @@ def _fence(renderer: RendererHTML, tokens: Sequence[Token], index: int, *_: Any)
     is_directive = token.type == "colon_fence" or token.info.startswith("{") or token.info.startswith("admonish")
     directive = _DIRECTIVE.fullmatch(token.info) if is_directive else None
     if not directive:
-        return render(token.content) if token.type == "colon_fence" else f"<pre>{escape(token.content)}</pre>"
+        return render(token.content) if token.type == "colon_fence" else _code(token)
     name, argument = directive["name"].lower(), directive["argument"]
     body = _OPTIONS.sub("", textwrap.dedent(token.content))
     if name in _SILENT_DIRECTIVES:
@@ -119,16 +122,22 @@ def _fence(renderer: RendererHTML, tokens: Sequence[Token], index: int, *_: Any)
     return f'<div class="{"note" if label else ""}"><p>{label}</p>{render(body)}</div>'
 
 
+def _code(fence: Token) -> str:
+    """Its title names the file that it belongs in."""
+    title = re.search(r'\btitle="([^"]+)"', fence.info)
+    code = f"<pre>{escape(_HIGHLIGHT_MARK.sub('', fence.content))}</pre>"
+    return f"<p>{escape(title[1])}:</p>{code}" if title else code
+
+
 def _text(renderer: RendererHTML, tokens: Sequence[Token], index: int, *_: Any) -> str:
     """Looser parsers than this one read `** Save **` as bold."""
-    return escape(re.sub(r"\*\*([^*]{1,200})\*\*", r"\1", tokens[index].content))
+    text = re.sub(r"\*\*([^*]{1,200})\*\*", r"\1", tokens[index].content)
+    return escape(_TICK_NAMES.get(text.strip(), text))
 
 
 def _role(renderer: RendererHTML, tokens: Sequence[Token], index: int, *_: Any) -> str:
     name, text = tokens[index].meta["name"], tokens[index].content
-    if name in ("ref", "doc", "term"):
-        text = re.sub(r"\s*<[^<>]*>$", "", text) if "<" in text else text.rpartition("/")[2].replace("-", " ")
-    return f"<code>{escape(text)}</code>" if name in _CODE_ROLES else escape(text.replace("-->", "→"))
+    return f"<code>{escape(text)}</code>" if name in _CODE_ROLES else escape(role_text(name, text))
 
 
 def _inline_html(renderer: RendererHTML, tokens: Sequence[Token], index: int, *_: Any) -> str:

@@ -35,10 +35,11 @@ def asks(line: str) -> bool:
     return line.endswith(("?", "？")) and len(line) < 250 and len(sentences(line)) <= 2
 
 
-def outline(flow: Flow, title: str) -> tuple[str, Content]:
+def outline(flow: Flow, title: str, is_web_page: bool) -> tuple[str, Content]:
     """The page's title and content. `title` is what its head or front matter gave."""
-    tops = [item for item in flow if isinstance(item, Heading) and item.level == 1]
-    if len(tops) == 1 and (not title or tops[0].text in title):
+    headings = [item for item in flow if isinstance(item, Heading)]
+    tops = [item for item in headings if item.level == 1]
+    if len(tops) == 1 and (tops[0].text in title if title else tops[0] in headings[:3]):
         title = _NUMBERING.sub("", tops[0].text)
     root = Section("")
     open_sections = [(0, root)]
@@ -52,7 +53,7 @@ def outline(flow: Flow, title: str) -> tuple[str, Content]:
             open_sections.append((item.level, section))
         elif not isinstance(item, PanelEnd):
             open_sections[-1][1].content.append(item)
-    return title, _tidied(root.content)
+    return title, _tidied(root.content, is_web_page)
 
 
 def _without(label: re.Pattern[str], text: str) -> str:
@@ -138,10 +139,11 @@ def _with_unmarked_headings(flow: Flow) -> Iterator[Block | Heading | PanelEnd]:
     follows_question = False
     for item, following in zip(items, [*items[1:], None], strict=False):
         has_text_below = following is not None and not isinstance(following, Heading | PanelEnd)
+        is_stacked = isinstance(following, Paragraph) and _is_bold_heading(following)  # as names on a cover are
         if isinstance(item, Paragraph) and has_text_below and _is_question(item):
             item = Heading(item.text.strip(), QUESTION_LEVEL)
         elif isinstance(item, Paragraph) and has_text_below and _is_bold_heading(item) and not follows_question:
-            item = Heading(item.text.strip(" :"), BOLD_LEVEL)
+            item = item if is_stacked else Heading(item.text.strip(" :"), BOLD_LEVEL)
         elif isinstance(item, Paragraph) and follows_question and (label := _ANSWER_LABEL.match(item.text)):
             item = _from(item, label.end())
         follows_question = isinstance(item, Heading) and (item.level == QUESTION_LEVEL or asks(item.text))
@@ -153,8 +155,11 @@ def _is_question_and_answer(item: list[Block]) -> bool:
     return bool(pieces) and _is_question(pieces[0]) and len(pieces) + len(item) > 2
 
 
-def _tidied(content: Content) -> Content:
-    """Sections headed "Step 1", "Step 2" become one procedure. A heading with nothing under it is text."""
+def _tidied(content: Content, is_web_page: bool) -> Content:
+    """Sections headed "Step 1", "Step 2" become one procedure.
+
+    A heading with nothing under it is text, but for a web page's short one, which stood over a menu.
+    """
     tidy: Content = []
     for is_step, group in itertools.groupby(content, _is_step):
         children = list(group)
@@ -167,8 +172,8 @@ def _tidied(content: Content) -> Content:
             if not isinstance(child, Section):
                 tidy.append(child)
             elif child.content:
-                tidy.append(Section(child.heading, child.anchor, _tidied(child.content)))
-            elif len(child.heading.split()) > 3 or re.search(r"\d", child.heading):
+                tidy.append(Section(child.heading, child.anchor, _tidied(child.content, is_web_page)))
+            elif not is_web_page or len(child.heading.split()) > 3 or re.search(r"\d", child.heading):
                 tidy.append(Paragraph([Run(child.heading)]))
     return tidy
 

@@ -9,6 +9,7 @@ from docutils.parsers.rst import Directive, directives, languages, roles
 
 from models.errors import ChinwagError
 from models.text import read_text
+from training.readers.documents.roles import role_text
 
 _SETTINGS = {
     "file_insertion_enabled": False,  # a document may not read other files
@@ -54,8 +55,7 @@ class _AnyDirective(Directive):
 
 
 def _any_role(name: str, raw: str, text: str, *_: object) -> tuple[list[Any], list[Any]]:
-    shown = re.sub(r"\s*<[^<>]*>$", "", text).lstrip("~!").replace("-->", "→")
-    return [nodes.Text(shown or text)], []
+    return [nodes.Text(role_text(name, text))], []
 
 
 def to_html(path: Path) -> str:

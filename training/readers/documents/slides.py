@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 import pptx
+from pptx.oxml import parse_xml
 
 from training.readers import office
 from training.readers.documents.lists import Item, nested
@@ -19,8 +20,9 @@ def to_html(path: Path) -> str:
                 continue
             title = slide.shapes.title
             name = " ".join(title.text.split()) if title is not None else ""
-            pieces.append(f"<h2>{escape(name) or f'Slide {number}'}</h2>")
-            pieces += _shapes([shape for shape in slide.shapes if shape != title])
+            body = list(_shapes([shape for shape in slide.shapes if shape != title]))
+            if name or any(body):
+                pieces += [f"<h2>{escape(name) or f'Slide {number}'}</h2>", *body]
     return "".join(nested(pieces))
 
 
@@ -48,9 +50,32 @@ def _shapes(shapes: list[Any]) -> Iterator[str | Item]:
             yield from _shapes(list(shape.shapes))
         elif getattr(shape, "has_table", False):
             yield _table(shape.table)
+        elif getattr(shape, "has_chart", False):
+            yield from map(_plotted, shape.chart.plots)
         elif shape.has_text_frame:
             yield from _paragraphs(shape)
             yield ""
+        else:
+            yield from _smart_art(shape)
+            yield ""
+
+
+def _smart_art(shape: Any) -> Iterator[Item]:
+    """Its text is in a part of its own."""
+    for relation in shape.element.xpath(".//*[local-name()='relIds']/@r:dm"):
+        for body in parse_xml(shape.part.related_part(relation).blob).iterfind(".//{*}pt/{*}t"):
+            if text := " ".join("".join(line.itertext("{*}t")) for line in body.iter("{*}p")).strip():
+                yield Item(escape(text), 0, None)
+
+
+def _plotted(plot: Any) -> str:
+    """A chart's figures, as a table."""
+    names = "".join(f"<th>{escape(series.name)}" for series in plot.series)
+    rows = (
+        f"<tr><td>{escape(category)}" + "".join(f"<td>{'' if value is None else f'{value:.10g}'}" for value in values)
+        for category, *values in zip(plot.categories, *(series.values for series in plot.series), strict=False)
+    )
+    return f"<table><tr><th>{names}{''.join(rows)}</table>"
 
 
 def _grid(boxes: list[Any]) -> list[list[Any]]:

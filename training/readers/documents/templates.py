@@ -135,8 +135,8 @@ def _output(found: re.Match[str], fields: Mapping[str, str]) -> str:
         return fields[name.lower()]
     if re.fullmatch(r"[\"'].*[\"']", name):
         return name[1:-1]
-    # A bare {{Name}} is what manuals write for their own products' placeholders.
-    return found[0] if re.fullmatch(r"[A-Z][\w:]*(?: \w+)*|\w+::?[^.]+", expression) else ""
+    # A bare {{Name}} is what manuals write for their own products' placeholders, and {{.Name}} is Go's.
+    return found[0] if re.fullmatch(r"\.?[A-Z][\w:]*(?: \w+)*|\w+::?[^.]+", expression) else ""
 
 
 def _without_components(text: str) -> str:

@@ -1,6 +1,7 @@
 """Word files to HTML."""
 
 import io
+import re
 import zipfile
 from pathlib import Path
 
@@ -24,21 +25,25 @@ def to_html(path: Path) -> str:
     with office.opening(path, "a Word file") as archive:
         no_pictures = mammoth.images.img_element(lambda _: {})
         html = mammoth.convert_to_html(_without_hidden_text(archive), style_map=_STYLES, convert_image=no_pictures)
+    shown = re.sub(r"<input [^>]*>", lambda box: "☒ " if "checked" in box[0] else "☐ ", html.value)
     # A footnote's number would be read as part of the figure before it.
-    return str(html.value).replace('<sup><a href="#footnote-', '<sup class="footnote"><a href="#footnote-')
+    return shown.replace('<sup><a href="#footnote-', '<sup class="footnote"><a href="#footnote-')
 
 
 def _without_hidden_text(archive: zipfile.ZipFile) -> io.BytesIO:
     """mammoth shows what Word hides."""
     parser = etree.XMLParser(resolve_entities=False)
-    hiding_styles = set()
+    hiding_styles, mended = set(), {}
     if "word/styles.xml" in archive.namelist():
         styles = etree.fromstring(archive.read("word/styles.xml"), parser)
         hiding_styles = set(styles.xpath(f"//w:style[{_HIDES}]/@w:styleId", namespaces=_NAMESPACES))
+        for style in styles.xpath("//w:style[not(@w:type and @w:styleId)]", namespaces=_NAMESPACES):
+            styles.remove(style)  # Word allows it, and mammoth does not
+        mended["word/styles.xml"] = etree.tostring(styles)
     copy = io.BytesIO()
     with zipfile.ZipFile(copy, "w") as cleaned:
         for name in archive.namelist():
-            content = b"" if name.startswith("word/media/") else archive.read(name)
+            content = b"" if name.startswith("word/media/") else mended.get(name) or archive.read(name)
             if name.startswith("word/document") and name.endswith(".xml"):
                 document = etree.fromstring(content, parser)
                 hidden = document.xpath(f"//w:r[{_HIDES}]", namespaces=_NAMESPACES)
