@@ -13,6 +13,7 @@ from training.build import current_build
 
 LANGUAGES = {"English": "en", "Spanish": "es", "French": "fr", "German": "de"}
 _KINDS = {"datetimeV2.date": "date", "datetimeV2.time": "time", "number": "number", "currency": "money"}
+_HUNDREDTHS = ("Cent", "Penny", "Pence", "Penique")
 _QUESTIONS = {"date": "Which day?", "time": "At what time?", "number": "What is the figure?", "money": "How much?"}
 
 
@@ -24,7 +25,10 @@ def _cases(context: Context, language: str) -> list[tuple[str, dict[str, Any], s
                 resolution = case["Results"][0].get("Resolution") or {}
                 written = [own["value"] for own in resolution.get("values", [resolution]) if own.get("value")]
                 values = {_value(kind, text) for text in written if text != "not resolved"}
-                found += [(kind, case, values)] if values else []
+                if resolution.get("unit") in _HUNDREDTHS:  # a form holds 50 cents as 0.5
+                    values = {round(value / 100, 6) for value in values}
+                is_undated = kind == "date" and "ReferenceDateTime" not in case.get("Context", {})
+                found += [(kind, case, values)] if values and not is_undated else []
     return found
 
 

@@ -35,14 +35,14 @@ def _figure(parts: Parts) -> float:
     return float(f"{whole}.{fraction[0]}") if fraction else int(whole)
 
 
-@means("Amount", "Count")
+@means("Amount", "Count", "Whole", "Numerator")
 def _amount(parts: Parts) -> float:
     return float(parts.only) if parts.named else _figure(parts)
 
 
 @means("Negative")
 def _negative(parts: Parts) -> float:
-    return -float(parts["Amount"])
+    return -float(parts.only)
 
 
 @means("Grouped")
@@ -55,46 +55,73 @@ def _grouped(parts: Parts) -> float:
 
 @means("Scaled")
 def _scaled(parts: Parts) -> float:
-    extra = parts["Fraction"] if len(parts.named) > 2 else 0
-    return float((parts.only + extra) * parts["Scale"])
+    if "Thousand" in parts.named:
+        return float(parts["Thousand"])
+    # In "4 thousand 3 hundred" only the 3 counts hundreds.
+    require(parts.only < max(parts["Scale"], 1000) and parts.get("Share", 0) < 1)
+    return float((parts.only + parts.get("Share", 0)) * parts["Scale"])
 
 
-@means("Ratio")
-def _ratio(parts: Parts) -> float:
-    figures = [int(own.digits) for own in parts.numbers]
-    terms = [*parts.named.get("One", []), *figures, *parts.named.get("Denominator", [])]
-    numerator, denominator = terms
-    # "Two third class" and "a fourth" count and rank things.
-    require(denominator > 1 and ("#th" not in parts.words or (figures[:-1] == [1] and parts.numbers[-1].is_spelled)))
-    require("/" not in parts.words or numerator < denominator)
-    return float(numerator / denominator)
+@means("Abbreviated")
+def _abbreviated(parts: Parts) -> float:
+    return float(parts["Amount"] * parts["ShortScale"])
 
 
-@means("Power")
-def _power(parts: Parts) -> float:
-    *base, exponent = parts.numbers[1:]
-    require(all(own.digits == "10" for own in base) and int(exponent.digits) < 30)
-    return float(_figure(parts) * 10.0 ** (int(exponent.digits) * (-1 if "-" in parts.words else 1)))
+@means("Round")
+def _round(parts: Parts) -> float:
+    """A figure is not added to: "200 and 50" is two numbers."""
+    require(parts.named or parts.numbers[0].is_spelled)
+    return float(_amount(parts))
 
 
 @means("Compound")
 def _compound(parts: Parts) -> float:
-    require(1_000_000 <= parts["Scaled"] > parts["Amount"] >= 100)
-    return float(parts["Scaled"] + parts["Amount"])
+    digits = str(int(parts["Round"]))
+    place = 10 ** (len(digits) - len(digits.rstrip("0")))
+    require(place >= 100 and 1 <= parts["Whole"] < place)
+    return float(parts["Round"] + parts["Whole"])
+
+
+@means("Decimal")
+def _decimal(parts: Parts) -> float:
+    return float(f"{int(parts.get('Whole', 0))}.{''.join(own.digits for own in parts.numbers)}")
+
+
+@means("Ratio")
+def _ratio(parts: Parts) -> float:
+    denominator = int(parts.numbers[0].digits) if parts.numbers else parts.get("Denominator", parts.get("Whole"))
+    require(denominator > 1)
+    if parts.numbers:  # "one second" and "4 5th" are no fractions
+        require(denominator > 2 and parts.numbers[0].is_spelled)
+    require("/" not in parts.words or parts.only < denominator)
+    return float(parts.only / denominator)
+
+
+@means("Power")
+def _power(parts: Parts) -> float:
+    *tens, exponent = parts.numbers[1:]
+    require(all(own.digits == "10" for own in tens) and int(exponent.digits) < 30)
+    power = int(exponent.digits) * (-1 if "-" in parts.words else 1)
+    if tens or "e" in parts.words:
+        return float(_figure(parts) * 10.0**power)
+    require(_figure(parts))
+    return float(_figure(parts) ** power)
 
 
 @means("Mixed")
 def _mixed(parts: Parts) -> float:
-    whole, *fraction = [int(own.digits) for own in parts.numbers] or [parts.get("One", 0)]
-    if not fraction:
-        return whole + float(parts.get("Fraction") or parts.get("Ratio") or parts["Vulgar"])
-    require(fraction[0] < fraction[1] <= 8)
-    return whole + fraction[0] / fraction[1]
+    if parts.numbers:
+        whole, numerator, denominator = (int(own.digits) for own in parts.numbers)
+        require(numerator < denominator <= 8)
+        return whole + numerator / denominator
+    share, whole = parts.get("Share") or parts["Vulgar"], parts.get("Dividend", 0)
+    require(share < 1 and whole < 1_000_000)  # "a million and a half" is Scaled
+    return float(whole + share)
 
 
 @means("Sum")
 def _sum(parts: Parts) -> Sum:
-    return Sum(parts.get("Amount", parts.get("Scaled")), parts["Currency"])
+    return Sum(next(own[0] for symbol, own in parts.named.items() if symbol != "Currency"), parts["Currency"])
 
 
 @means("NegativeSum")

@@ -1,5 +1,6 @@
 """The meanings of dates. Each is a list of readings, the likeliest first; an impossible date has none."""
 
+import re
 from contextlib import suppress
 from datetime import date, timedelta
 
@@ -41,6 +42,8 @@ def _day(parts: Parts) -> int:
 
 @means("Year")
 def _year(parts: Parts) -> str:
+    if parts.named:  # "two thousand and ten"
+        return str(int(parts.only))
     require(len(parts.numbers) == 1 or all(own.is_spelled for own in parts.numbers))
     return "".join(own.digits for own in parts.numbers)
 
@@ -50,7 +53,7 @@ def _year_phrase(parts: Parts) -> int:
     if "Which" in parts.named:
         require(parts["Unit"] == "years")
         return _today(parts).year + _STEP[parts["Which"]]
-    require(len(parts["Year"]) == 4 or parts.words in (["-"], ["/"]))  # "4 March, 12 people" has no year
+    require(len(parts["Year"]) == 4 or parts.words[-1:] in (["-"], ["/"], ["'"]))  # "4 March, 12 people" has no year
     return _full_year(parts["Year"])
 
 
@@ -115,7 +118,8 @@ def _weekday_date(parts: Parts) -> Days:
     if "WeekPhrase" in parts.named:
         return [_in_week(parts, _steps(parts, "WeekPhrase", "weeks"))]
     if which == "last":
-        return [today + relativedelta(days=-1, weekday=day(-1))]
+        latest = today + relativedelta(days=-1, weekday=day(-1))
+        return list(dict.fromkeys([latest, _in_week(parts, -1)]))  # on a Thursday, "last Monday" may be either
     coming = _in_week(parts, 1) if which == "next" else today + relativedelta(weekday=day)
     return [coming] if which else [coming, coming - timedelta(7)]
 
@@ -133,7 +137,7 @@ def _checked_date(parts: Parts) -> Days:
         days: Days = parts.get("NamedDate", parts.get("NumericDate", parts.get("Shifted")))
         return [own for own in days if own.weekday() == wanted]
     matching = [own for own in _in_months(parts, parts["Day"], [0, 1, 2]) if own.weekday() == wanted]
-    coming = [own for own in matching if own >= _today(parts)][:1]
+    coming = [own for own in matching if own >= _today(parts)][:1] or matching[:1]
     require(coming or parts.tokens or parts["Day"] > 12)  # "Friday 2" may go on to count people
     return coming
 
@@ -159,11 +163,26 @@ def _nth_weekday(parts: Parts) -> Days:
     return [own for own in days if own >= today][:1] or days[:1]
 
 
+def _feast_day(rule: str, year: int) -> date:
+    """The rules are spelled in lang/values.cfg."""
+    if rule.startswith("e"):
+        return easter.easter(year) + timedelta(int(rule[1:].replace("minus", "-")))
+    month, day, name = re.findall(r"m(\d+)d(\d+)(\w*)", rule)[0]
+    return date(year, int(month), int(day)) + relativedelta(weekday=parser.parserinfo().weekday(name))
+
+
+@means("UsFeast")
+def _us_feast(parts: Parts) -> str:
+    """Other countries keep these on other days."""
+    require(parts.setting.is_month_first)
+    return str(parts.only)
+
+
 @means("Holiday")
 def _holiday(parts: Parts) -> Days:
-    today, feast, year = _today(parts), parts["Feast"], parts.get("YearPhrase")
+    today, year = _today(parts), parts.get("YearPhrase")
     years = [year] if year else range(today.year - 1, today.year + 2)
-    days = [easter.easter(own) if feast == "easter" else date(own, *divmod(feast, 100)) for own in years]
+    days = [_feast_day(parts["Feast"], own) for own in years]
     coming, gone = [own for own in days if own >= today][:1], [own for own in days if own < today][-1:]
     return gone if parts.get("Which") == "last" else coming + gone
 

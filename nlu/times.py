@@ -52,6 +52,7 @@ def _noon(parts: Parts) -> Clock:
 def _minutes(parts: Parts) -> tuple[int, bool]:
     """And whether they could not be the start of a range, as the 5 of "5 to 7" could."""
     if not parts.numbers:
+        require(parts.only < 1)
         return round(60 * parts.only), True
     minutes = int(parts.numbers[0].digits)
     require(0 < minutes < 60)

@@ -10,16 +10,23 @@ from nlu.lang import folded
 
 WHOLE, ORDINAL, PLURAL_ORDINAL, SEPARATED = "#", "#th", "#ths", "#.#"
 _PIECE = re.compile(
-    r"(?P<ordinal>\d{1,2}(?i:st|nd|rd|th|\.?[ºª°]|er|ère|ere|re|ème|eme|e|ro)(?![^\W\d]))"
+    r"(?P<ordinal>\d{1,2}(?i:st|nd|rd|th|\.?[ºª°]|er|ère|ere|re|ème|eme|e|ro)(?![^\W\d]|(?<=e)[-+]?\d))"
     r"|(?P<separated>\d{1,3}(?P<group>[.,])\d{3}(?:(?P=group)\d{3}){0,4}(?:[.,]\d{1,9})?(?!\d)|(?<![\d.])\d{0,18}[.,](?<![^\d\s][.,])(?<!\s,)\d{1,9}(?![.\d]?\d))"
     r"|(?P<whole>\d+)|[^\W\d_]+|\S"
 )
 _NUMBER_LANGUAGES = {"en", "es", "fr", "de", "it", "nl", "pt"}
-# The grammar multiplies by these, or reads them as fractions and units.
+# text2num reads spelled numbers below a thousand. The grammar joins those, and reads these as fractions and units.
 _LEFT_TO_THE_GRAMMAR = re.compile(
-    r"o|seconds|mill?i[oa]\w+|[bt]r?illions?|[bm]illon(?:es)?|cuartos?|quarts?|viertel|segundos?|secondes?"
+    r"o|and|con|point|coma|punto|virgule|komma|thousand|mil|mille|tausend|(?:mill?i[oa]n|milliarde?|[bt]r?illion|[bm]illon)(?:s|es|en|n)?"
+    r"|seconds|cuartos?|quarts?|viertel|segundos?|secondes?"
 )
-_THOUSAND = {"thousand", "mil", "mille", "tausend", "second", "cents"}
+_AFTER_A_COUNT = {"hundred", "hundreds", "cent", "cents", "second"}  # and these, after a figure or "a"
+# text2num wants the accents that people leave out.
+_ACCENTS = {
+    "es": {"veintidos": "veintidós", "veintitres": "veintitrés", "iseis": "iséis", "veintiun$": "veintiuno"},
+    "fr": {"ieme": "ième", "zero": "zéro"},
+    "de": {"fuenf|funf": "fünf", "zwoelf|zwolf": "zwölf", "dreissig": "dreißig"},
+}
 
 
 @dataclass(slots=True)
@@ -60,17 +67,34 @@ def value_tokens(text: str, language: str, grammar_words: Container[str] = ()) -
     return _with_spelled_numbers(text, tokens, language, grammar_words)
 
 
+def _accented(word: str, language: str) -> str:
+    for bare, accented in _ACCENTS.get(language, {}).items():
+        word = re.sub(bare, accented, word)
+    return word
+
+
+def _is_apart(before: Token | None, token: Token, after: Token | None) -> bool:
+    """Whether it is kept from text2num."""
+    if token.digits or _LEFT_TO_THE_GRAMMAR.fullmatch(token.symbol):
+        return True
+    if token.symbol == "et":  # "vingt et un" is one number, and "vingt et trois quarts" is not
+        return after is None or not after.symbol.startswith(("un", "onz"))
+    if before is None:
+        return False
+    if token.symbol == "sept":  # after a figure it is September, and not French for seven
+        return bool(before.digits)
+    is_counted = bool(before.digits) or before.symbol == "a" or (before.symbol, token.symbol) == ("one", "second")
+    return is_counted and token.symbol in _AFTER_A_COUNT
+
+
 def _with_spelled_numbers(text: str, tokens: list[Token], language: str, grammar_words: Container[str]) -> list[Token]:
     words = []
-    for before, token in zip([None, *tokens], tokens, strict=False):
+    for before, token, after in zip([None, *tokens], tokens, [*tokens[1:], None], strict=False):
         joins_words = token.symbol == "-" and text[token.start - 1 : token.end + 1].replace("-", "").isalpha()
-        multiplies = (
-            token.symbol in _THOUSAND and before is not None and (before.digits or before.symbol in ("a", "one"))
-        )
-        is_month = token.symbol == "sept" and before is not None and before.digits  # or it is French for seven
-        is_apart = bool(token.digits or multiplies or is_month or _LEFT_TO_THE_GRAMMAR.fullmatch(token.symbol))
+        is_apart = _is_apart(before, token, after)
         if not joins_words:
-            words.append(_Word(token, "," if is_apart else text[token.start : token.end].lower(), is_apart))
+            written = "," if is_apart else _accented(text[token.start : token.end].lower(), language)
+            words.append(_Word(token, written, is_apart))
     numbers = {}
     for number in find_numbers(words, language if language in _NUMBER_LANGUAGES else "en", 0):
         first, last = words[number.start].token, words[number.end - 1].token

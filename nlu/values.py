@@ -13,10 +13,10 @@ from nlu.meanings import Setting, meaning_of
 from nlu.tokens import EMAIL, URL
 from nlu.trees import Tree
 from nlu.types import Entity, Value
-from nlu.value_tokens import value_tokens
+from nlu.value_tokens import Token, value_tokens
 
 LONGEST_VALUE = 14  # tokens
-MOST_PARSES = 12  # of one stretch
+MOST_PARSES = 40  # of one stretch
 MOST_OPENINGS = 300  # places in one text at which a parse is tried
 _EMAIL, _URL = re.compile(EMAIL), re.compile(URL)
 _SEVEN_DIGITS = re.compile(r"(?:\d\D{0,2}){7}")
@@ -59,6 +59,11 @@ def find_values(text: str, now: datetime, region: str = "US", language: str = "e
     return sorted((entity for entity in kept if entity.label != "url"), key=lambda entity: entity.start)
 
 
+def as_number(text: str, now: datetime, region: str, language: str) -> Value:
+    """For a whole text that may also be a date or a time, as "3/4" and "cinco y medio" are."""
+    return _Reader(text, now, region, language).number()
+
+
 class _Reader:
     """Parses every stretch of the grammar's words, and keeps the stretches that account for most of them."""
 
@@ -78,6 +83,10 @@ class _Reader:
                 is_loose = self._has_loose_end(found)
                 yield Entity(start, end, self._text[start:end], found.label, readings[0], unit, readings[1:], is_loose)
 
+    def number(self) -> Value:
+        whole = (own for own in self._parses(0) if (own.label, own.last) == ("number", len(self._tokens)))
+        return next((_whole_if_it_is(own.meaning) for own in whole), None)
+
     def _period(self) -> str:
         for period in ("am", "pm", "night"):
             hints = (at for at in range(len(self._symbols)) if self._opens(f"hint_{period}", at))
@@ -93,11 +102,21 @@ class _Reader:
 
     def _has_loose_end(self, found: _Found) -> bool:
         if found.label == "number":  # it is part of a larger expression that no rule fits
-            beside = [*self._tokens[max(found.first - 1, 0) : found.first], *self._tokens[found.last : found.last + 1]]
-            return any(token.symbol in ("^", "#ths") or (token.is_spelled and token.symbol == "#") for token in beside)
+            before, after = self._tokens[: found.first][::-1], self._tokens[found.last :]
+            return self._goes_on(before) or self._goes_on(after)
         if found.label not in ("date", "time"):
             return False
         return self._closes("loose_before", found.first) or self._opens("loose_after", found.last)
+
+    def _goes_on(self, beside: Sequence[Token]) -> bool:
+        """Whether the nearest of these tokens, past any sign or decimal point, belongs to a number."""
+        between = {("-",), ("+",), *self._grammar.phrases("point")}
+        token = next((own for own in beside[:3] if (own.symbol,) not in between), None)
+        if token is None:
+            return False
+        endings = tuple(ending for (ending,) in self._grammar.phrases("part_ending"))
+        is_number_word = token.is_spelled and token.symbol == "#"
+        return is_number_word or token.symbol in ("^", "#ths", *self._grammar.scales) or token.symbol.endswith(endings)
 
     def _span(self, found: _Found) -> tuple[int, int]:
         """Without the "at" that shows a bare number to be a time."""
@@ -150,6 +169,8 @@ class _Reader:
         words = self._symbols[found.first : found.last]
         if self._opens("counted", found.last) and found.label in ("date", "time", "money", "duration"):
             return not self._tokens[found.last - 1].digits
+        if found.label == "number" and words[-1] == "#th":  # "a third person" and "two first class" hold no fraction
+            return not following.isalpha() or (following,) in self._grammar.phrases("of")
         if found.rule == "DayOfMonth" or (found.rule == "CheckedDate" and words[-1] == "#" and len(words) < 4):
             is_linked = not following.isalpha() or (following,) in self._grammar.phrases("linking")
             is_introduced = len(words) > 1 or not found.first or self._closes("linking", found.first)

@@ -8,7 +8,7 @@ from bot.dialogue.evidence import Mention
 from bot.understanding import choices
 from nlu.analysis import Analysis
 from nlu.tokens import stem, stems, words
-from nlu.values import find_values
+from nlu.values import as_number, find_values
 
 # A text slot that wants a name or a kind takes that phrase; any other takes the whole message.
 _WANTS_PHRASE = re.compile(r"(?i)\b(?:name|title|called|kind|type|category|cuisine|city|destination|origin|which)\b")
@@ -64,6 +64,9 @@ def _values(name: str, slot: Slot, message: Analysis) -> Iterator[Mention]:
         elif entity.label == "duration" and slot.type == "number" and unit:  # "3 nights" for how many nights
             count = float(entity.value or 0) / float(find_values(f"1 {unit}", now)[0].value or 1)
             yield Mention(*span, (int(count) if count.is_integer() else count,))
+        elif entity.label in ("date", "time") and slot.type == "number" and entity.text == text.strip(" .!"):
+            if number := as_number(entity.text, now, message.locale.region, message.locale.language):
+                yield Mention(*span, (number,))
         elif entity.label == "number" and slot.type == "money":
             yield Mention(*span, readings, guessed=True)
         elif entity.label == "number" and slot.type == "phone" and len(entity.text) >= 7 and entity.text.isdigit():

@@ -32,6 +32,8 @@ class ValueGrammar:
         self.parser = ChartParser(Grammar.read(text, fold_case=True))
         self.words = self.parser.grammar.words
         self.phrases = functools.cache(self._phrases)
+        scales = (rule for rule in self.parser.grammar.rules if rule.parent.startswith("Scale_"))
+        self.scales = {rule.children[0][1:] for rule in scales}  # "dozen", "million"
 
     def _phrases(self, symbol: str) -> set[Phrase]:
         """Of a symbol whose rules hold only words."""
