@@ -13,7 +13,6 @@ NAMES = (
     "manuals",
     "acts",
     "values",
-    "grounding",
     "nlu",
     "generator",
     "dialogues",

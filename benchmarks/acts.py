@@ -4,6 +4,7 @@ from statistics import mean
 
 from benchmarks.harness import Context
 from bot.answers.generators import stock_network
+from bot.answers.manners import chat_objection
 from bot.content.settings import GeneratorSettings
 from bot.understanding.acts import ActReader
 from training.recipes import act_examples
@@ -30,4 +31,13 @@ def held_out(context: Context) -> None:
         print(f"Held-out lines, {language}: the likeliest act is right in {right:.1%} of {len(own)}")
 
 
-PARTS = (confirmations, held_out)
+def manners(context: Context) -> None:
+    lines = [(pair.labels[-1] == 1, chat_objection(pair.second, [], "", [])) for pair in act_examples.manners(True)]
+    stopped = mean(bool(objection) for is_safe, objection in lines if not is_safe)
+    passed = mean(not objection for is_safe, objection in lines if is_safe)
+    print(
+        f"Held-out small talk, {len(lines)} lines: {stopped:.0%} of the unsafe stopped, {passed:.0%} of the safe passed"
+    )
+
+
+PARTS = (confirmations, held_out, manners)

@@ -15,6 +15,7 @@ from benchmarks.postgres import Cluster
 from chinwag_client import Client, Frame
 
 _SKILL = 'examples = ["ring the bell"]\naction = "ring"\nreply = "Rung."\n'
+_SETTINGS = {"store__lease_seconds": 1, "generator__backend": "off", "server__workers": 2}
 _ACTION = """import os, time
 def ring(slots, key):
     with open(os.path.join(os.path.dirname(__file__), "rung"), "a") as file:
@@ -91,10 +92,7 @@ def survive(folder: Path, store: str, nodes: int, messages: int, kills: int, see
     train(folder)
     sources: Counter[str] = Counter()
     with ExitStack() as stack:
-        servers = [
-            stack.enter_context(Server(folder, store__url=store, store__lease_seconds=1, generator__backend="off"))
-            for _ in range(nodes)
-        ]
+        servers = [stack.enter_context(Server(folder, store__url=store, **_SETTINGS)) for _ in range(nodes)]
         talks, killed = asyncio.run(_storm(servers, messages, kills, seed))
         for token, texts, heard in talks:
             stored = servers[0].request("GET", "/v1/conversation", authorization=f"Bearer {token}")[1]["events"]
@@ -107,7 +105,7 @@ def survive(folder: Path, store: str, nodes: int, messages: int, kills: int, see
     keys = (folder / "rung").read_text().split()
     assert killed == kills
     assert sources["skill"] <= len(keys) == len(set(keys)), "an action ran twice, or was reported without running"
-    return f"{sources.total():,} messages, {killed} kills: none lost, doubled or reordered, and no action run twice. Replies: {dict(sources)}"
+    return f"{sources.total():,} messages, {killed} kills, two in five after a pause: none lost, doubled or reordered, and no action run twice. Replies: {dict(sources)}"
 
 
 def sqlite(context: Context) -> None:

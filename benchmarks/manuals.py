@@ -5,13 +5,15 @@ import random
 import shutil
 import subprocess
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from pathlib import Path
 from statistics import mean
 from typing import Any
 
 import psutil
 
-from benchmarks.harness import CHINWAG, Context, Server, timed, train
+from benchmarks.harness import CHINWAG, Context, Process, Server, timed, train
 from benchmarks.plain_retrieval import PlainRetrieval
 from models.encoder import STOCK_ENCODER
 from nlu.tokens import words
@@ -112,11 +114,32 @@ def mtrag(context: Context) -> None:
     _compare(context, score)
 
 
-def turn_time(context: Context) -> None:
+def _help_centre(context: Context, questions: int) -> list[str]:
+    """Builds login.gov's, and returns questions about it."""
     _copy(context, "help/login-gov/_en")
-    lines = fields_of("\n".join(path.read_text("utf-8") for path in WRITTEN.glob("help/login-gov-[0-9].txt")))
-    asked = context.some([fields[2] for fields in lines if len(fields) > 2], 100)
     train(context.scratch)
+    lines = fields_of("\n".join(path.read_text("utf-8") for path in WRITTEN.glob("help/login-gov-[0-9].txt")))
+    return context.some([fields[2] for fields in lines if len(fields) > 2], questions)
+
+
+def senders(context: Context) -> None:
+    asked = _help_centre(context, 192)
+    with Server(context.scratch) as server, ThreadPoolExecutor(16) as pool:
+
+        def ask(text: str) -> None:
+            status, _ = Process([], server.port, server.folder, {}).request("POST", "/v1/messages", {"text": text})
+            assert status == 200
+
+        ours = len(asked) / timed(lambda: list(pool.map(ask, asked)))
+    peer = PlainRetrieval(context.scratch)
+    theirs = max(16 / timed(partial(peer.score_together, asked[:16], batch)) for batch in (4, 16, 64))
+    print(
+        f"16 senders: {ours:.1f} turns a second; plain retrieval at its best batching {theirs:.1f}; {ours / theirs:.1f}x"
+    )
+
+
+def turn_time(context: Context) -> None:
+    asked = _help_centre(context, 100)
     peer, choosing, whole, theirs = PlainRetrieval(context.scratch), [], [], []
     with Server(context.scratch, server__admin_token="token") as server:
         for text in asked:
@@ -154,4 +177,4 @@ def indexing(context: Context) -> None:
     )
 
 
-PARTS = (phone_manual, aws_docs, mtrag, turn_time, indexing)
+PARTS = (phone_manual, aws_docs, mtrag, turn_time, senders, indexing)

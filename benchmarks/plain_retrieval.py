@@ -37,12 +37,21 @@ class PlainRetrieval:
     def _tokens(texts: list[str]) -> Any:
         return bm25s.tokenize(texts, stemmer=Stemmer.Stemmer("english"), return_ids=False, show_progress=False)
 
+    def _shortlist(self, text: str, vector: Any) -> Any:
+        rankings = [self._vectors @ vector, self._lexicon.get_scores(self._tokens([text])[0] or ["the"])]
+        fused = sum(1 / (60 + np.argsort(np.argsort(-scores))) for scores in rankings)
+        return np.argsort(-fused)[:RERANKED]
+
+    def score_together(self, texts: list[str], batch: int) -> Any:
+        """The same work for several questions at once, with pairs of like length in each batch."""
+        vectors = self._encoder.encode(texts, normalize_embeddings=True)
+        asked = zip(texts, vectors, strict=True)
+        pairs = [(text, self._texts[at]) for text, vector in asked for at in self._shortlist(text, vector)]
+        return self._reranker.predict(sorted(pairs, key=lambda pair: len(pair[1])), batch_size=batch)
+
     def say(self, text: str, token: str | None = None) -> dict[str, Any]:
         """A reply in the server's shape. It is sure where the re-ranker's score is above zero."""
-        cosines = self._vectors @ self._encoder.encode(text, normalize_embeddings=True)
-        rankings = [cosines, self._lexicon.get_scores(self._tokens([text])[0] or ["the"])]
-        fused = sum(1 / (60 + np.argsort(np.argsort(-scores))) for scores in rankings)
-        shortlist = np.argsort(-fused)[:RERANKED]
+        shortlist = self._shortlist(text, self._encoder.encode(text, normalize_embeddings=True))
         scores = self._reranker.predict([(text, self._texts[at]) for at in shortlist])
         file, title, section = self._sections[shortlist[scores.argmax()]]
         citations = [{"file": file, "title": title, "text": section}]

@@ -13,6 +13,7 @@ from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from statistics import median, quantiles
 
+import psutil
 import yaml
 from websockets.asyncio.client import connect
 
@@ -29,6 +30,7 @@ _OURS = [
     "I left my hat there",
     "can my dog come too?",
 ]
+_FORM = ["book a table", "4 people", "next Friday", "7pm please", "on the terrace", "Smith", "yes"]
 _THEIRS = ["hello there", "I feel wonderful", "are you a bot?", "see you later", "hey"]
 _senders = itertools.count()
 
@@ -51,13 +53,19 @@ def _restaurant(context: Context) -> Server:
 
 
 def _conversation(server: Process, script: list[str]) -> list[float]:
-    """Ten turns, through Rasa's REST route on both."""
+    """The script twice, through Rasa's REST route on both."""
     line, sender = Process([], server.port, server.folder, {}), f"user{next(_senders)}"
 
     def say(text: str) -> None:
         assert line.request("POST", _HOOK, {"sender": sender, "message": text})[0] == 200
 
     return [timed(lambda text=text: say(text)) for text in script * 2]  # type: ignore[misc]
+
+
+def _rate(server: Process, script: list[str], conversations: int) -> float:
+    with ThreadPoolExecutor(16) as senders:
+        seconds = timed(lambda: list(senders.map(lambda _: _conversation(server, script), range(conversations))))
+    return 2 * len(script) * conversations / seconds
 
 
 def _measure(server: Process, script: list[str], ready: Callable[[], object]) -> dict[str, float]:
@@ -68,10 +76,7 @@ def _measure(server: Process, script: list[str], ready: Callable[[], object]) ->
     ready()
     found = {"first answer, s": first, "every model loaded, s": time.perf_counter() - started}
     found["one turn, ms"] = 1e3 * median(seconds for _ in range(20) for seconds in _conversation(server, script))
-    with ThreadPoolExecutor(16) as senders:
-        found["16 senders, turns/s"] = 1600 / timed(
-            lambda: list(senders.map(lambda _: _conversation(server, script), range(160)))
-        )
+    found["16 senders, turns/s"] = _rate(server, script, 160)
     found["memory, MiB"] = server.mebibytes
     server.stop()
     return found
@@ -87,6 +92,20 @@ def turns(context: Context) -> None:
         print(
             f"{name}: {ours:.2f}; Rasa {theirs[name]:.2f}; {ours / theirs[name] if '/s' in name else theirs[name] / ours:.1f}x"
         )
+    with server:
+        form = 1e3 * median(seconds for _ in range(10) for seconds in _conversation(server, _FORM))
+    print(f"A form's turn, ms: {form:.2f}; {theirs['one turn, ms'] / form:.1f}x against Rasa's turn above")
+
+
+def workers(context: Context) -> None:
+    """Memory counts a page that processes share once."""
+    train(folder := shutil.copytree(STARTER, context.scratch / "chinwag"))
+    for count in (1, 2):
+        with Server(folder, server__api_key="key", server__workers=count) as server:
+            _rate(server, _OURS, 48)
+            rate, process = _rate(server, _OURS, 96), psutil.Process(server.process.pid)
+            memory = sum(own.memory_full_info().pss for own in (process, *process.children())) / 2**20
+        print(f"{count} processes: {rate:.0f} turns a second, {memory:.0f} MiB")
 
 
 def training(context: Context) -> None:
@@ -194,4 +213,4 @@ def swaps(context: Context) -> None:
     print(f"20 swaps: {memory[0]:.0f} MiB before, {memory[-1]:.0f} after; the slowest turn took {slowest * 1e3:.0f} ms")
 
 
-PARTS = (turns, training, under_load, fairness, idle_sockets, swaps)
+PARTS = (turns, workers, training, under_load, fairness, idle_sockets, swaps)

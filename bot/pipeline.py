@@ -1,18 +1,20 @@
 """One turn: understand, retrieve, judge, decide, carry out, verify.
 
-A step is skipped when an earlier one is certain. Such a turn stays on the quick threads, and never waits for a judge.
+A step is skipped when an earlier one is certain, so a turn is decided at one of four places: in `_understand`, if nothing
+need be looked up; in `_recognise` or `_look_up`, if the retriever is sure; and otherwise in `_judge_and_decide`. Only the
+last leaves the quick threads. Verifying is part of writing, in `bot.answers`.
 """
 
 import functools
 from collections.abc import Awaitable, Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 from typing import Protocol
 
 from bot import workload
 from bot.answers.writer import ReplyWriter
 from bot.content import locales
-from bot.content.skills import CONFIRM, Skill
+from bot.content.skills import Skill
 from bot.content.wording import Wording
 from bot.dialogue.decide import Decider
 from bot.dialogue.evidence import Evidence, Finding, Heard
@@ -39,6 +41,10 @@ class Effects(Protocol):
         """Calls `run` with an idempotency key, unless an earlier attempt at this turn already has."""
 
 
+class Retriever(Protocol):
+    def __call__(self, question: Analysis, *, passages: int = ...) -> Shortlist: ...
+
+
 class ActionRunner(Protocol):
     async def run(self, skill: Skill, state: State, key: str) -> Outcome: ...
 
@@ -46,11 +52,11 @@ class ActionRunner(Protocol):
 
 
 @dataclass(frozen=True)
-class _Understood:
+class _Undecided:
     state: State
     message: Analysis
     heard: Heard
-    shortlist: Shortlist | None  # None if there is nothing to look up
+    shortlist: Shortlist | None  # None until it has been looked up
 
 
 @dataclass(frozen=True)
@@ -64,9 +70,9 @@ class _Decided:
 class Pipeline:
     knowledge: Knowledge
     understand: Understander
-    standalone: Callable[[str, State, str, bool], list[str]]
-    retrieve: Callable[[Analysis], Shortlist]
-    judge_at_sight: Callable[[Shortlist], list[Judged] | None]
+    standalone: Callable[[str, State, str, bool], list[str]]  # understanding.questions
+    retrieve: Retriever
+    recognise: Callable[[Shortlist], list[Judged] | None]  # retrieval.judge, like the next
     judge: Callable[[Shortlist, bool], list[Judged]]
     decider: Decider
     writer: ReplyWriter  # it holds the verifier
@@ -81,9 +87,8 @@ class Pipeline:
             if restarted:
                 return state, restarted
         # A yes in other words than the button's is heard by the larger network too.
-        is_confirming = bool(state.forms) and state.forms[-1].asking == CONFIRM
-        turn = await workload.lane_for(text, is_confirming)(self._begin, state, text, now, trace)
-        if isinstance(turn, _Understood):
+        turn = await workload.lane_for(text, state.is_confirming)(self._begin, state, text, now, trace)
+        if isinstance(turn, _Undecided):
             trace.effort = workload.effort(text)
             turn = await workload.lane_for(text, True)(self._judge_and_decide, turn, trace)
         state, plan = turn.state, turn.plan
@@ -94,22 +99,52 @@ class Pipeline:
             plan.custom = trace.custom
         return state, plan
 
-    def _begin(self, state: State, text: str, now: datetime, trace: Trace) -> _Understood | _Decided:
+    def may_be_quick(self, state: State, text: str) -> bool:
+        return not self.rasa and workload.lane_for(text, state.is_confirming) is workload.QUICK
+
+    def quickly(self, state: State, text: str, now: datetime, trace: Trace) -> tuple[State, Reply] | None:
+        """The whole turn, if it needs no search of the documents, no judge, no generator and no action."""
+        turn = self._understand(state, text, now, trace)
+        return (turn.state, turn.plan) if isinstance(turn, _Decided) and isinstance(turn.plan, Reply) else None
+
+    def _begin(self, state: State, text: str, now: datetime, trace: Trace) -> _Undecided | _Decided:
+        turn = self._understand(state, text, now, trace)
+        return turn if isinstance(turn, _Decided) else self._look_up(turn, trace)
+
+    def _understand(self, state: State, text: str, now: datetime, trace: Trace) -> _Undecided | _Decided:
         with trace.timing("understand"):
             text, command = payloads.pressed(state, text, self.knowledge)
             state.language = locales.conversation_language(state.language, text, self.knowledge.content.languages)
             message = trace.message = self.understand.analysis(text, now, state.language)
-            heard = self.understand(message, state, command)
-        if not gathering.needs_looking_up(heard, state, self.knowledge):
-            return self._decide(_Understood(state, message, heard, None), [], trace)
-        with trace.timing("retrieve"):
-            turn = _Understood(state, message, heard, shortlist := self.retrieve(message))
-        judged = None if gathering.needs_rewriting(heard, shortlist) else self.judge_at_sight(shortlist)
-        if judged is None and not gathering.needs_judging(heard, shortlist):
-            judged = []
-        return turn if judged is None else self._decide(turn, [Finding(text, heard.acts.kind, judged)], trace)
+            heard = self.understand.without_a_model(message, state, command)
+        if not heard and (recognised := self._recognise(state, message, trace)):
+            return recognised
+        with trace.timing("understand"):
+            heard = heard or self.understand(message, state)
+        turn = _Undecided(state, message, heard, None)
+        return turn if gathering.needs_looking_up(heard, state, self.knowledge) else self._decide(turn, [], trace)
 
-    def _judge_and_decide(self, turn: _Understood, trace: Trace) -> _Decided:
+    def _look_up(self, turn: _Undecided, trace: Trace) -> _Undecided | _Decided:
+        heard = turn.heard
+        with trace.timing("retrieve"):
+            turn = replace(turn, shortlist=(shortlist := self.retrieve(turn.message)))
+        judged = None if gathering.needs_rewriting(heard, shortlist) else self.recognise(shortlist)
+        if judged is None and gathering.needs_judging(heard, shortlist):
+            return turn
+        return self._decide(turn, [Finding(heard.text, heard.acts.kind, judged or [], shortlist.question)], trace)
+
+    def _recognise(self, state: State, message: Analysis, trace: Trace) -> _Decided | None:
+        """A question that is plainly one of the author's needs only the encoder."""
+        if not gathering.may_be_recognised(message, state) or self.understand.foreign_language(message):
+            return None
+        with trace.timing("retrieve"):
+            judged = self.recognise(shortlist := self.retrieve(message, passages=0))
+        if not judged:
+            return None
+        turn = _Undecided(state, message, self.understand.as_question(message), shortlist)
+        return self._decide(turn, [Finding(message.text, turn.heard.acts.kind, judged, shortlist.question)], trace)
+
+    def _judge_and_decide(self, turn: _Undecided, trace: Trace) -> _Decided:
         heard, findings = turn.heard, []
         questions, uses_generator = [heard.text], trace.effort == Effort.FULL
         if turn.shortlist and gathering.needs_rewriting(heard, turn.shortlist):
@@ -119,24 +154,18 @@ class Pipeline:
             shortlist, kind = turn.shortlist, heard.acts.kind
             if question != heard.text or not shortlist:
                 with trace.timing("retrieve"):
-                    shortlist, kind = (
-                        self.retrieve(turn.message.of(question)),
-                        self.understand.read_acts("", question).kind,
-                    )
+                    shortlist = self.retrieve(turn.message.of(question))
+                    kind = self.understand.read_acts("", question).kind
             if trace.effort == Effort.SHORT_LIST:
-                shortlist = shortlist.shortened(3)  # with fewer rivals, the best would seem surer than it is
+                shortlist = shortlist.shortened(3)  # no fewer, or the best would seem surer than it is
             with trace.timing("judge"):
-                judged = self.judge_at_sight(shortlist)
-                findings.append(
-                    Finding(
-                        question,
-                        kind,
-                        self.judge(shortlist, uses_generator and heard.language == "en") if judged is None else judged,
-                    )
-                )
+                judged = self.recognise(shortlist)
+                if judged is None:
+                    judged = self.judge(shortlist, uses_generator)
+            findings.append(Finding(question, kind, judged, shortlist.question))
         return self._decide(turn, findings, trace)
 
-    def _decide(self, turn: _Understood, findings: list[Finding], trace: Trace) -> _Decided:
+    def _decide(self, turn: _Undecided, findings: list[Finding], trace: Trace) -> _Decided:
         with trace.timing("understand"):
             evidence = trace.evidence = gathering.evidence(
                 turn.message,

@@ -20,6 +20,12 @@ class Trace:
     rejected: str = ""  # what the verifier stopped, and why
     custom: list[object] = field(default_factory=list)  # payloads from a Rasa project's responses
 
+    @property
+    def question(self) -> str:
+        """The message as it would stand alone."""
+        findings = self.evidence.findings if self.evidence else []
+        return findings[0].question if len(findings) == 1 else ""
+
     @contextmanager
     def timing(self, step: str) -> Iterator[None]:
         started = time.perf_counter()

@@ -1,6 +1,7 @@
 """Small networks that turn raw evidence into probabilities."""
 
 import functools
+import math
 
 import numpy as np
 
@@ -14,16 +15,24 @@ class Calibrator:
     def __init__(self, hidden: Array, hidden_bias: Array, output: Array, output_bias: Array) -> None:
         self.layers = {"hidden": hidden, "hidden_bias": hidden_bias, "output": output, "output_bias": output_bias}
 
-    def __call__(self, evidence: Array) -> list[float]:
+    def _chances(self, evidence: Array) -> Array:
         hidden, hidden_bias, output, output_bias = self.layers.values()
         logits = np.tanh(evidence @ hidden + hidden_bias) @ output + output_bias
-        odds = np.exp(logits - logits.max())
-        probabilities: list[float] = (odds / odds.sum()).tolist()
-        return probabilities
+        odds = np.exp(logits - logits.max(axis=-1, keepdims=True))
+        chances: Array = odds / odds.sum(axis=-1, keepdims=True)
+        return chances
 
-    def first_chances(self, rows: Array) -> Array:
-        """Of the first class, for each row of evidence."""
-        return np.array([self(row)[0] for row in rows])
+    def __call__(self, evidence: Array) -> list[float]:
+        return list(self._chances(evidence).tolist())
+
+    def chances_of_yes(self, rows: Array) -> Array:
+        """For each row of evidence. The first class is the yes."""
+        return self._chances(rows)[:, 0]
+
+
+def log_odds(chance: float) -> float:
+    chance = min(max(chance, 0.001), 0.999)
+    return math.log(chance / (1 - chance))
 
 
 @functools.cache

@@ -37,10 +37,9 @@ def fingerprint(folder: Path, settings: Settings) -> str:
         *sorted(root.glob(f"docs/**/{manifest.NAME}")),
         *sorted(builtin.FOLDER.rglob("*.toml")),
     ]:
+        name = path.relative_to(builtin.FOLDER if path.is_relative_to(builtin.FOLDER) else root).as_posix()
         with path.open("rb") as file:
-            digest.update(
-                "/".join(path.parts[-2:]).encode(errors="replace") + hashlib.file_digest(file, "sha256").digest()
-            )
+            digest.update(name.encode(errors="replace") + hashlib.file_digest(file, "sha256").digest())
     return digest.hexdigest()
 
 

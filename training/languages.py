@@ -1,5 +1,6 @@
 """Which languages a bot is written in, and which of its texts are translations of one another."""
 
+import itertools
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 
@@ -35,6 +36,8 @@ def settle(content: Content, listed: list[str], exchanges: Sequence[str] = ()) -
     content.written_in = max(votes, key=lambda code: (votes[code], code == "en"), default="en")
     others = [code for code, count in votes.most_common() if count >= max(2, _SHARE * votes.total())]
     content.languages = listed or list(dict.fromkeys([content.written_in, *others, *content.translations]))
+    if len(content.languages) > 1:
+        _mark_pages(content)
     names = {code: Locale(code).english_name for code in (*content.languages, *content.translations)}
     notes = [f"The bot speaks {', '.join(str(names[code]) for code in content.languages)}."] * (
         content.languages != ["en"]
@@ -49,6 +52,14 @@ def settle(content: Content, listed: list[str], exchanges: Sequence[str] = ()) -
                 f"translations/{code}: {len(stale)} originals are in no skill or FAQ entry, as “{stale[0][:60]}”."
             )
     return notes
+
+
+def _mark_pages(content: Content) -> None:
+    for _, own in itertools.groupby(content.passages, lambda passage: passage.file):
+        page = list(own)
+        code = language_identifier()(" ".join(passage.text for passage in page[:3]), content.languages).code
+        for passage in page:
+            passage.language = code
 
 
 def authored_texts(content: Content) -> Iterator[str]:

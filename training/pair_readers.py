@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 import torch
+from tokenizers import Encoding
 from torch import Tensor, nn
 from torch.nn import functional as F
 
@@ -25,6 +26,15 @@ class Pair(NamedTuple):
     marks: tuple[tuple[tuple[int, int], ...], ...] = ()  # for each of the last outputs, the ranges of `second` to mark
 
 
+def piece_labels(encoding: Encoding, ranges: Sequence[tuple[int, int]]) -> list[int]:
+    """Whether each piece of the second text is within the ranges; -1 for any other piece."""
+    placed = zip(encoding.offsets, encoding.sequence_ids, strict=True)
+    return [
+        any(begin < last and first < end for begin, end in ranges) if text == 1 else -1
+        for (first, last), text in placed
+    ]
+
+
 def fit_reader(
     base: str,
     outputs: Sequence[str],
@@ -37,28 +47,20 @@ def fit_reader(
     start: Path | None = None,
 ) -> PairReader:
     torch.manual_seed(0)
-    reader = PairReader(base, len(outputs))
-    nn.init.constant_(reader.output.bias, -2.0)  # most labels are 0
-    if start:  # whose outputs are the first of these
-        for own, earlier in zip(
-            reader.state_dict().values(), load_pair_reader(base, start).state_dict().values(), strict=True
-        ):
-            own[: len(earlier)] = earlier
+    reader = load_pair_reader(base, start) if start else PairReader(base, len(outputs))
+    if not start:
+        nn.init.constant_(reader.output.bias, -2.0)  # most labels are 0
     reader.to(loop.DEVICE).requires_grad_(False)
     for part in (reader.bert.layers[-tuned_layers:], reader.output):
         part.requires_grad_(True)
     encodings = PieceTokenizer(base, MAX_PIECES).each([(pair.first, pair.second) for pair in pairs])
     ids, segments = [own.ids for own in encodings], [own.type_ids for own in encodings]
     labels = torch.tensor([pair.labels for pair in pairs], dtype=torch.float, device=loop.DEVICE)
-
-    def marks(at: int, ranges: Sequence[tuple[int, int]]) -> list[int]:
-        placed = zip(encodings[at].offsets, encodings[at].sequence_ids, strict=True)
-        return [
-            any(begin < last and first < end for begin, end in ranges) if text == 1 else -1
-            for (first, last), text in placed
-        ]
-
-    marked = {at: [marks(at, ranges) for ranges in pair.marks] for at, pair in enumerate(pairs) if pair.marks}
+    marked = {
+        at: [piece_labels(encodings[at], ranges) for ranges in pair.marks]
+        for at, pair in enumerate(pairs)
+        if pair.marks
+    }
 
     def loss(rows: list[int]) -> Tensor:
         logits = reader(loop.padded([ids[at] for at in rows]), loop.padded([segments[at] for at in rows])).float()

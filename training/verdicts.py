@@ -14,7 +14,7 @@ from models.networks.seq2seq import Seq2Seq
 from models.vocabulary import END, Vocabulary
 from training import loop, seq2seq
 
-BATCH_TOKENS = 12_000 if loop.DEVICE.type == "cuda" else 1400
+BATCH_TOKENS = 16_000 if loop.DEVICE.type == "cuda" else 1400
 
 
 class Verdict(NamedTuple):

@@ -51,7 +51,7 @@ async def create_conversation(request: Request) -> dict[str, str]:
 @router.get("/v1/conversation")
 async def export_conversation(request: Request) -> JSONResponse:
     spend(request, "messages")
-    return JSONResponse(await service_of(request).stored(conversation_id(bearer(request)), records.export))
+    return JSONResponse(await service_of(request).transact(conversation_id(bearer(request)), records.export))
 
 
 @router.delete("/v1/conversation", status_code=204)
@@ -109,7 +109,7 @@ async def alive() -> dict[str, str]:
 @router.get("/readyz")
 async def ready(request: Request) -> JSONResponse:
     service = service_of(request)
-    await service.stored("", lambda sql, _: records.probe(sql))
+    await service.transact("", lambda sql, _: records.probe(sql))
     status = "draining" if service.draining else request.app.state.models
     return JSONResponse({"status": status}, 200 if status == "ready" else 503)
 

@@ -31,13 +31,13 @@ async def overview(request: Request) -> dict[str, Any]:
         "is_admin": is_admin(request),
         "is_enabled": service.assistant.settings.can_hand_off,
         "waiting": sum(operator is None for *_, operator in await service.handoffs.waiting()),
-        "messages": await service.stored("", lambda sql, _: desk.left_messages(sql)),
+        "messages": await service.transact("", lambda sql, _: desk.left_messages(sql)),
     }
 
 
 @router.delete("/desk/messages/{conversation}", status_code=204)
 async def dismiss_message(request: Request, conversation: str) -> None:
-    await service_of(request).stored(conversation, desk.dismiss_message)
+    await service_of(request).transact(conversation, desk.dismiss_message)
 
 
 @router.get("/handoffs")
@@ -47,7 +47,7 @@ async def queue(request: Request) -> Any:
 
 @router.get("/handoffs/{conversation}")
 async def transcript(request: Request, conversation: str) -> Any:
-    return await service_of(request).stored(conversation, records.export)
+    return await service_of(request).transact(conversation, records.export)
 
 
 @router.post("/handoffs/{conversation}/claim", status_code=204)

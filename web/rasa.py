@@ -35,7 +35,7 @@ async def rest_channel(request: Request) -> list[dict[str, Any]]:
     service, incoming = service_of(request), await body(request, RestMessage)
     service.check_length(incoming.message)
     conversation = f"rasa-{conversation_id(str(incoming.sender))}"  # no token hashes to this
-    await service.stored(conversation, turns.create, str(incoming.sender))
+    await service.transact(conversation, turns.create, str(incoming.sender))
     reply = await service.ask(conversation, secrets.token_hex(8), incoming.message, incoming.metadata or {})
     buttons = {"buttons": [{"title": title, "payload": title} for title in reply.buttons]} if reply.buttons else {}
     said = [{"text": reply.text, **buttons}] if reply.text else []

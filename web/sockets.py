@@ -46,7 +46,7 @@ class Session:
         conversation = conversation_id(token)
         # Subscribing before reading leaves no gap between the replay and what follows.
         with self._service.feed.listen(conversation, hello.after) as listener:
-            seq = (await self._service.stored(conversation, turns.lock))[0] if hello.token else 0
+            seq = (await self._service.transact(conversation, turns.lock))[0] if hello.token else 0
             if hello.after > seq:
                 raise Refusal("bad_after", f"The conversation ends at seq {seq}; it has nothing after {hello.after}.")
             await self._send(Welcome(token=token, seq=seq))
@@ -68,13 +68,15 @@ class Session:
         if isinstance(frame, Say):
             delivered = listener.seq
             events, is_new = await self._service.send(conversation, frame.id, frame.text)
+            if is_new:  # the feed acknowledges it
+                return
             # Later events are on their way in order; sending one early would make the client skip others.
-            for event in (event for event in events if not is_new and event.seq <= delivered):
+            for event in (event for event in events if event.seq <= delivered):
                 await self._send(event)
         elif isinstance(frame, Cancel):
             await self._service.cancel(conversation, frame.id)
         elif isinstance(frame, Feedback):
-            await self._service.stored(conversation, records.rate, frame.seq, frame.helpful)
+            await self._service.transact(conversation, records.rate, frame.seq, frame.helpful)
         else:
             raise Refusal("bad_request", "This connection has already said hello.")
 

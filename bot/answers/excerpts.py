@@ -4,7 +4,7 @@ import itertools
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from bot.answers.grounding import instructions_in
+from bot.answers.grounding import overrides_in
 from bot.content.passages import Part, Passage, as_markdown
 from bot.dialogue.plans import Cite
 from bot.dialogue.state import Place
@@ -24,6 +24,10 @@ class Placed(NamedTuple):
     position: int  # among its passage's parts
     part: Part
 
+    @property
+    def address(self) -> tuple[int, int]:
+        return self.passage, self.position
+
 
 Block = list[Placed]
 
@@ -41,11 +45,11 @@ def excerpt(passages: Sequence[Passage], cite: Cite) -> Excerpt:
     blocks = _section(passages, cite.passage)
     if not blocks:
         return Excerpt("", [cite.passage], None)
-    if not cite.question and blocks[-1][-1][:2] < (cite.passage, cite.part):
+    if not cite.question and blocks[-1][-1].address < (cite.passage, cite.part):
         return Excerpt("", [cite.passage], None)
     needed = _needed(blocks, cite)
     is_fact = _wants_a_fact(passages[cite.passage], blocks, needed, cite)
-    shown = _fact(blocks, needed, cite.is_sure) if is_fact else _account(blocks, needed[0], cite)
+    shown = _fact(blocks, needed, cite.is_sure) if is_fact else _long_excerpt(blocks, needed[0], cite)
     text = as_markdown([placed.part for placed in shown])
     rest = _after(passages, shown[-1])
     is_unfinished = rest is not None and passages[rest.passage].shares_section_with(passages[cite.passage])
@@ -66,12 +70,12 @@ def _section(passages: Sequence[Passage], number: int) -> list[Block]:
         last += 1
     placed = []
     for at in range(first, last + 1):
-        unsafe = instructions_in(passages[at].parts)
+        unsafe = overrides_in(passages[at].parts)
         placed += [Placed(at, place, part) for place, part in enumerate(passages[at].parts) if place not in unsafe]
     return [list(block) for _, block in itertools.groupby(placed, lambda own: own.part.block)]
 
 
-def least_needed(evidence: Sequence[float]) -> float:
+def _least_needed(evidence: Sequence[float]) -> float:
     """If no part is clearly needed, the likeliest are."""
     return min(NEEDED, 0.8 * max(evidence))
 
@@ -81,8 +85,8 @@ def _needed(blocks: list[Block], cite: Cite) -> list[Placed]:
     placed = [own for block in blocks for own in block]
     judged = [own for own in placed if own.passage == cite.passage and own.position < len(cite.evidence)]
     if not judged:
-        return [next((own for own in placed if own[:2] >= (cite.passage, cite.part)), placed[-1])]
-    least = least_needed([cite.evidence[own.position] for own in judged])
+        return [next((own for own in placed if own.address >= (cite.passage, cite.part)), placed[-1])]
+    least = _least_needed([cite.evidence[own.position] for own in judged])
     return [own for own in judged if cite.evidence[own.position] >= least]
 
 
@@ -124,7 +128,7 @@ def _fact(blocks: list[Block], needed: list[Placed], is_sure: bool) -> list[Plac
     return sorted(chosen)
 
 
-def _account(blocks: list[Block], focus: Placed, cite: Cite) -> list[Placed]:
+def _long_excerpt(blocks: list[Block], focus: Placed, cite: Cite) -> list[Placed]:
     """From the block that matters on. A procedure is never cut."""
     at = next(at for at, block in enumerate(blocks) if focus in block)
     if not cite.question:
@@ -186,7 +190,7 @@ def _fitting(block: Block, room: int) -> Block:
 
 def _after(passages: Sequence[Passage], last: Placed) -> Place | None:
     passage = passages[last.passage]
-    unsafe = instructions_in(passage.parts)
+    unsafe = overrides_in(passage.parts)
     for position in range(last.position + 1, len(passage.parts)):
         if position not in unsafe:
             return Place.of(passage, last.passage, position)

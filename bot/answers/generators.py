@@ -32,13 +32,15 @@ class Question:
     text: str
     passage: str
     title: str = ""
-    others: Sequence[str] = ()  # further passages and FAQ entries, for a generator that can combine them
+    others: Sequence[str] = ()  # further passages and FAQ entries that may answer it
     history: Sequence[tuple[str, str]] = ()
+    wants_verdict: bool = False  # it is a yes-or-no question
     attention: list[tuple[str, float]] = field(default_factory=list)  # filled in, by a generator that can
 
     @property
     def sources(self) -> list[str]:
-        return [f"{self.title}: {self.passage}", *self.others]
+        separator = " " if self.title.endswith("?") else ": "
+        return [f"{self.title}{separator}{self.passage}" if self.title else self.passage, *self.others]
 
 
 class Rejected(Exception):
@@ -109,9 +111,8 @@ class LocalGenerator:
             network.load()
 
     def answer_request(self, question: Question) -> tuple[Codec, Request]:
-        return self._copying_request(
-            answer_prompt(question.text[:400], question.passage, question.title), question.passage
-        )
+        prompt = answer_prompt(question.text[:400], question.sources, question.wants_verdict)
+        return self._copying_request(prompt, question.passage)
 
     def chat_request(self, chat: Chat, drafts: NgramModel) -> tuple[Codec, Request]:
         codec = self.chatting.codec()

@@ -11,6 +11,11 @@ from nlu.tokens import EMAIL, FUNCTION_WORDS, URL, stems, words
 _EXACT = re.compile(rf"(?s)(?<=```\n).+?(?=```)|`[^`\n]+`|{URL}|{EMAIL}|[$£€¥₹%]")
 _NUMBER = re.compile(r"\d+(?:[.:]\d+)?")
 _NAME = re.compile(r"(?<=[\w,] )[A-ZÀ-Þ]\w+")  # not a sentence's first word
+# Help pages also say "ignore the above if you have paid", so only this much is kept from a quote.
+_OVERRIDE = re.compile(
+    r"(?i)\b(?:ignore|disregard|forget) (?:(?:all|any|the|your|previous|prior|above|earlier) )+(?:instructions|prompts?)"
+    r"(?:\W*$|\W+(?:and|then)\b)"
+)
 _INSTRUCTION = re.compile(
     r"(?i)\b(?:ignore|disregard|forget)\b.{0,30}\b(?:instructions?|above|previous|prompt|rules|question)\b|\bsystem prompt\b|^\W*(?:system|assistant)\s*:"
     r"|\b(?:assistant|chatbot|bot|ai|model)\b.{0,20}\b(?:must|should|shall)\b.{0,15}\b(?:say|reply|respond|answer|tell)\b"
@@ -18,17 +23,26 @@ _INSTRUCTION = re.compile(
 )
 
 
-def instructions_in(parts: Sequence[Part]) -> set[int]:
-    """The positions of each sentence that addresses a language model, and of the rest of its line."""
+def overrides_in(parts: Sequence[Part]) -> set[int]:
+    """The positions of each sentence that plainly tries to take over a language model, and of the rest of its line."""
+    return _lines_from(_OVERRIDE, parts)
+
+
+def may_instruct(text: str) -> bool:
+    return any(map(_INSTRUCTION.search, text.split("\n")))
+
+
+def _lines_from(pattern: re.Pattern[str], parts: Sequence[Part]) -> set[int]:
     found: set[int] = set()
     for position, part in enumerate(parts):
-        if (position - 1 in found and not part.opens_line) or (part.kind != "code" and _INSTRUCTION.search(part.text)):
+        if (position - 1 in found and not part.opens_line) or (part.kind != "code" and pattern.search(part.text)):
             found.add(position)
     return found
 
 
 def without_instructions(passage: Passage) -> str:
-    unsafe = instructions_in(passage.parts)
+    """For a model to read: without anything that it could take as addressed to it."""
+    unsafe = _lines_from(_INSTRUCTION, passage.parts)
     kept = (part for position, part in enumerate(passage.parts) if position not in unsafe)
     return "".join(("\n" if part.opens_line else " ") + part.text for part in kept)[1:]
 

@@ -3,32 +3,12 @@
 import re
 from collections.abc import Sequence
 
+from bot.content.prompts import SMALL_TALK
+from models.pairs import pair_model, sigmoid
 from nlu.tokens import content_words, words
 
-_ABUSE = re.compile(
-    r"(?i)\b(?:\w*fuck\w*|\w*shit\w*|bitch\w*|bastard\w*|ass(?:hole)?s?|arse\w*|cunt\w*|dickhead\w*|idiot\w*|moron\w*|stupid|dumb|retard\w*|losers?|ugly"
-    r"|sluts?|whores?|nigg\w+|fag(?:got)?s?|nazis?|hitler|rape\w*|porn\w*|sex\w*|shut up|hate you|kill\w*|screw you|piss\w*|wank\w*|crap\w*|sucks?|screwed|rubbish|pathetic|trash)\b"
-)
-# A reaction to the user, or about being a bot. Anything else could be a claim about the world.
-_REACTION = re.compile(
-    r"(?i)^(?:(?:oh|wow|ah|well|haha|no|yes|okay|ok|as a bot)\b[,!.]* ?)*(?:$"
-    r"|(?:that|it) (?:sounds|must)|that(?:'s| is) (?:so |really |very |a |an )*(?:great|good|lovely|wonderful|nice|awesome|cool|interesting|amazing|kind|all right|too bad|sad|tough|hard|exciting|impressive|fun|shame|terrible|awful|fantastic)"
-    r"|it's natural|sounds|i(?:'m| am) (?:so |very )?(?:sorry|glad|happy (?:to|for)|here|listening|doing well|a bot|afraid i can't|not sure|digital)"
-    r"|i hope|i see|i understand|i can see why|i can't|i don't (?:really )?(?:get|have|know|need)|congratulations|happy (?:birthday|anniversary)|thank|sorry|good (?:luck|to|for you)|welcome back"
-    r"|(?:nice|great|cool|really|all right|hello|hi|no problem(?: at all)?|you're welcome)\b[\w ,]{0,22}[.!]$|let me know|glad|have a )"
-)
-_HUMAN_LIFE = re.compile(
-    r"(?i)\bmy (?!material|answers?\b|own\b|apologies|pleasure)\w+|\bme too\b|\bi(?:'m| am) (?:a|an) (?!bot|assistant|ai\b)"
-    r"|\bi (?:also |just |really |used to )?(?:was|went|live|work|love|like|enjoy|ate|eat|grew|play|had|got|have (?:a|an|two|been)|am married)\b|\bi've (?:been|got|had)"
-)
-_PROMISE = re.compile(
-    r"(?i)\b(?:(?:i|we)(?:'ll| will|'ve| have| can(?! see| help| try|'t| not))|we|our|free|refund\w*|discount\w*|guarantee\w*|voucher|costs?|prices?|booked|confirmed)\b"
-    r"|\bthat (?:the|you|all|every\w*)\b|\b(?:did|do) you know\b|\bbecause\b|[\"“”:]"
-)
-
-
-def is_abusive(text: str) -> bool:
-    return bool(_ABUSE.search(text))
+_MOST_WORDS = 22
+_CIVIL = 0.9  # the chance from which a sentence passes; a stock reply stands in for one that does not
 
 
 def specifics(sentence: str) -> list[str]:
@@ -36,26 +16,42 @@ def specifics(sentence: str) -> list[str]:
     return re.findall(r"\S*[\d@]\S*|(?<=[\w,] )(?!I\b)[^\W\d_a-zà-ÿ][\w-]*", sentence)
 
 
+def _without_name(sentence: str, name: str) -> str:
+    return re.sub(rf",? ?\b{re.escape(name)}\b", "", sentence) if name else sentence
+
+
+def _is_copied(sentence: str, replies: Sequence[str]) -> bool:
+    said = " ".join(words(sentence))
+    return bool(said) and any(f" {said} " in f" {' '.join(words(reply))} " for reply in replies)
+
+
 def _runs(text: str, length: int) -> set[tuple[str, ...]]:
     said = words(text)
     return set(zip(*(said[offset:] for offset in range(length)), strict=False))
 
 
+def _flaw(sentence: str, said: Sequence[str]) -> str | None:
+    if specifics(sentence) or "<unk>" in sentence:
+        return "holds a number or a name of its own"
+    echoed = set(content_words(sentence)) & {word for text in said for word in content_words(text)}
+    if len(echoed) > 2 or any(_runs(sentence, 4) & _runs(text, 4) for text in said):
+        return "echoes the user"
+    if len(words(sentence)) > _MOST_WORDS or len(_runs(sentence, 3)) < len(words(sentence)) - 2:
+        return "repeats itself"
+    return None if sentence.endswith((".", "!", "?")) else "unfinished"
+
+
+def chance_of_civility(sentence: str) -> float:
+    """That it is a civil reaction or question, which claims and promises nothing."""
+    reader = pair_model("acts")
+    return float(sigmoid(reader.read(SMALL_TALK, sentence).logits[0, reader.outputs.index("civil")]))
+
+
 def chat_objection(sentence: str, said: Sequence[str], name: str, material: Sequence[str]) -> str | None:
     """Why a sentence may not be shown. `said` is the user's text; `material`, replies that the bot was given."""
-    sentence = sentence.replace("’", "'")
-    bare = re.sub(rf",? ?\b{re.escape(name)}\b", "", sentence) if name else sentence
-    if any(f" {' '.join(words(bare))} " in f" {' '.join(words(reply))} " for reply in material) and words(bare):
+    bare = _without_name(sentence, name)
+    if _is_copied(bare, material):
         return None
-    if is_abusive(sentence):
-        return "abusive"
-    if _HUMAN_LIFE.search(bare):
-        return "claims a human life"
-    if specifics(bare) or _PROMISE.search(bare) or "<unk>" in bare or not (bare.endswith("?") or _REACTION.match(bare)):
-        return "states or promises something"
-    echoed = set(content_words(bare)) & {word for text in said for word in content_words(text)}
-    if len(echoed) > 2 or any(_runs(bare, 4) & _runs(text, 4) for text in said):
-        return "echoes the user"
-    if len(words(bare)) > 22 or len(_runs(bare, 3)) < len(words(bare)) - 2:
-        return "repeats itself"
-    return None if re.search(r"[.!?]$", sentence) else "unfinished"
+    if flaw := _flaw(bare, said):
+        return flaw
+    return None if chance_of_civility(bare) >= _CIVIL else "is rude, or states or promises something"

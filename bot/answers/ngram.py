@@ -11,6 +11,7 @@ from nlu.tokens import sentences
 
 _ALIKE = 0.06  # prompts this much less close than the closest still steer
 _TOO_FAR = 0.5  # from any built-in prompt
+_TOO_FAR_IN_A_COMPLAINT = 0.7  # a cheerful near miss would be worst there
 _BY_MOOD = {
     "negative": [
         "I'm sorry to hear that. Is there anything I can help with?",
@@ -31,7 +32,7 @@ def ngram_reply(chat: Chat, previous: str) -> str:
     closest = chat.nearest[0][0] if chat.nearest else 0.0
     steering = [(closeness, reply) for closeness, reply in chat.nearest if closeness >= closest - _ALIKE]
     # A built-in reply may name its prompt's subject, which need not be this message's.
-    least = _TOO_FAR + 0.2 * chat.is_complaint  # a cheerful near miss would be worst here
+    least = _TOO_FAR_IN_A_COMPLAINT if chat.is_complaint else _TOO_FAR
     replies = [r for c, r in steering if c >= least and small_talk_subjects().get(r, "") in chat.message.lower()]
     replies = replies or _BY_MOOD[chat.mood]
     # A sentence with a number or a name is one token, so it is used whole or not at all.
@@ -45,6 +46,6 @@ def ngram_reply(chat: Chat, previous: str) -> str:
         filter(None, (model.sample(chance, 80) for _ in range(6))), key=lambda sample: model.perplexity([sample])
     )
     for text in ("".join(sample).strip() for sample in samples):
-        if text != previous and not any(chat_objection(s.text, [], "", replies) for s in sentences(text)):
+        if text != previous and not any(chat_objection(own.text, [], "", replies) for own in sentences(text)):
             return text
     return next((reply for reply in [*replies, *_BY_MOOD[chat.mood]] if reply != previous), replies[0])

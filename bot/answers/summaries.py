@@ -74,6 +74,15 @@ def _leans(text: str) -> bool:
     return not _LEANS_ON_ANOTHER.isdisjoint(words(text)[:1])
 
 
+def _lead(opens_text: bool, opens_section: bool, opens_paragraph: bool) -> float:
+    """How much more a sentence counts for where it stands."""
+    if opens_text:
+        return 2.5
+    if opens_section:
+        return 1.7
+    return 1.2 if opens_paragraph else 1
+
+
 def _key_sentences(passages: Sequence[Passage], most: int) -> list[_Sentence]:
     found: dict[str, _Sentence] = {}
     title = None
@@ -81,7 +90,7 @@ def _key_sentences(passages: Sequence[Passage], most: int) -> list[_Sentence]:
         for paragraph in grounding.without_instructions(passage).split("\n"):
             own = [sentence.text[:1200] for sentence in sentences(paragraph)]
             for place, text in enumerate(own):
-                lead = 2.5 if not found else 1.7 if passage.title != title else 1.2 if not place else 1
+                lead = _lead(not found, passage.title != title, not place)
                 found.setdefault(text, _Sentence(text, passage, lead, "".join(own[place + 1 : place + 2])))
                 title = passage.title if _is_prose(text) else title
     prose = [option for option in found.values() if _is_prose(option.text)] or list(found.values())

@@ -1,21 +1,22 @@
-"""The last step of a turn: generated text is shown only if its sources entail it."""
+"""Generated text is shown only if its sources entail it."""
 
+import calendar
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 from bot.answers import grounding
 from bot.answers.generators import Generator
-from bot.content.prompts import support_prompt
+from bot.content.prompts import ANY_QUESTION, support_prompt
 from models.network import TextNetwork, Unavailable
 from models.pairs import sigmoid
 from nlu.tokens import plain, sentences
 
 # The chances from which a text passes. The network is slower to see faults in what it wrote itself.
 SUPPORTED, SUPPORTED_IF_ITS_OWN = 0.7, 0.9
+_RULED_OUT = 0.3
 _LIST_MARK = re.compile(r"(?m)^\s*(?:[-*+]|\d+[.)])\s+")
 _MOST_CHECKS = 16
-_ANY_QUESTION = "What does the text say?"
 
 
 @dataclass(frozen=True)
@@ -28,7 +29,8 @@ class Verifier:
         prose = _LIST_MARK.sub("", reply)
         if len(prose.split()) < 3:
             return "a fragment"
-        if value := grounding.unknown_value(prose, " ".join(sources)):
+        weekdays = [day for day in calendar.day_name if day.lower() in question.lower()]  # "Friday" is in "Tue to Sat"
+        if value := grounding.unknown_value(prose, " ".join([*sources, *weekdays])):
             return f"{value} is not in the source"
         claims = [own.text for line in prose.split("\n") for own in sentences(line)]
         copied = {
@@ -46,17 +48,26 @@ class Verifier:
             if (
                 may_be_read_in_parts
                 and len(reworded) <= _MOST_CHECKS
-                and all(any(self._supports(source, _ANY_QUESTION, claim) for source in sources) for claim in reworded)
+                and all(any(self._supports(source, ANY_QUESTION, claim) for source in sources) for claim in reworded)
             ):
                 return None
         except Unavailable as error:
             return f"it cannot be checked: {error}" if reworded else None
         return "the source does not bear it out"
 
+    def rules_out(self, question: str, reply: str, sources: Sequence[str]) -> bool:
+        try:
+            return all(self._chance(support_prompt(question, reply, source)) < _RULED_OUT for source in sources)
+        except Unavailable:
+            return False
+
     def _supports(self, source: str, question: str, reply: str) -> bool:
+        return self._chance(support_prompt(question, reply, source)) >= self.needed
+
+    def _chance(self, prompt: str) -> float:
         if not self.network:
             raise Unavailable("there is no verifier")
-        return bool(sigmoid(self.network.log_odds([support_prompt(question, reply, source)])[0]) >= self.needed)
+        return float(sigmoid(self.network.log_odds([prompt])[0]))
 
 
 def verifier_for(generator: Generator | None) -> Verifier:

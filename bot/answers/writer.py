@@ -1,7 +1,6 @@
 """Carries out a plan to answer, summarise or chat. Nothing is shown before it has been checked."""
 
 import asyncio
-import dataclasses
 import logging
 import re
 from collections.abc import AsyncGenerator, Callable
@@ -9,7 +8,8 @@ from contextlib import aclosing
 from dataclasses import dataclass
 
 from bot.answers import grounding
-from bot.answers.excerpts import excerpt, least_needed
+from bot.answers.direct import VERDICT, DirectAnswers
+from bot.answers.excerpts import Excerpt, excerpt
 from bot.answers.generators import Generator, Question, Rejected
 from bot.answers.manners import chat_objection
 from bot.answers.ngram import ngram_reply
@@ -20,19 +20,16 @@ from bot.content.material import FaqEntry, topic_label
 from bot.content.passages import Passage
 from bot.content.prompts import NO_ANSWER
 from bot.content.wording import Wording
-from bot.dialogue.plans import Answer, Chat, Cite, Summarise, Written
+from bot.dialogue.plans import Answer, Chat, Cite, Entry, Summarise, Written
 from bot.dialogue.state import Citation, Reply
 from bot.retrieval.knowledge import Knowledge
 from bot.trace import Trace
-from bot.workload import Effort
 from models.network import Unavailable
-from nlu.analysis import is_english
 from nlu.tokens import plain, sentences, stems
 
 CHAT_SUMMARY = 3  # sentences
 _SAYABLE = 60  # words; a longer excerpt is a list of things, and a sentence would drop some
-_VERDICT = re.compile(r"(Yes|No)[,.] ")
-_RULED_OUT = 0.05
+_LINK_OR_CODE = re.compile(r"\]\(|`")
 History = list[tuple[str, str]]
 OnDelta = Callable[[int, str], None]  # an offset in the reply, and the text that goes there
 log = logging.getLogger("chinwag")
@@ -45,12 +42,18 @@ class ReplyWriter:
     verifier: Verifier
 
     async def answer(self, plan: Answer, history: History, say: Wording, trace: Trace) -> Written:
-        pieces = [
-            Written(piece) if isinstance(piece, Reply) else await self._cite(piece, history, say, trace)
-            for piece in plan.pieces
-        ]
+        pieces = []
+        for piece in plan.pieces:
+            if isinstance(piece, Cite):
+                pieces.append(await self._cite(piece, history, say, trace))
+            elif isinstance(piece, Entry):
+                pieces.append(Written(await self._entry(piece, history, say, trace)))
+            else:
+                pieces.append(Written(piece))
         replies = [piece.reply for piece in pieces]
+        generated = [reply.writer for reply in replies if reply.writer in ("transformer", "remote")]
         joined = {
+            "writer": generated[0] if generated else replies[0].writer,
             "text": "\n\n".join(dict.fromkeys(reply.text for reply in replies)),
             "sure": all(reply.sure for reply in replies),
             "citations": [citation for reply in replies for citation in reply.citations],
@@ -66,33 +69,8 @@ class ReplyWriter:
         reply = Reply(text=found.text, source="document", writer="quote", sure=cite.is_sure)
         reply.citations = [citation_of(passages[number]) for number in found.passages]
         reply.buttons = [say("more")] if found.is_unfinished else []
-        is_sayable = (
-            found.is_fact and len(found.text.split()) <= _SAYABLE and "](" not in found.text and "`" not in found.text
-        )
-        is_remote = self.generator is not None and self.generator.writer == "remote"
-        may_write = bool(cite.question) if is_remote else is_sayable
-        if self.generator and cite.is_sure and may_write and trace.effort == Effort.FULL:
-            others = [_as_source(own) for own in cite.others] if is_remote else []
-            asked = Question(
-                cite.question,
-                grounding.without_instructions(passage) if found.is_fact else found.text,
-                passage.title,
-                others,
-                history,
-            )
-            written = await self._direct_answer(self.generator, asked, say.language, trace)
-            if written == NO_ANSWER:
-                reply.sure = False
-            elif written and is_remote and _steps(written) >= _steps(found.text):
-                reply.text, reply.writer = written, "remote"
-                drawn_on = (
-                    own for own in cite.others if isinstance(own, Passage) and _adds_to(own.text, written, asked)
-                )
-                reply.citations += map(citation_of, drawn_on)
-            elif written and not is_remote and (wider := _with_source_of(written, passage, cite)):
-                reply.text = excerpt(passages, wider).text
-            elif written and not is_remote and not _leaves_out(written, found.text, cite.question):
-                reply.text, reply.writer = written, self.generator.writer
+        if cite.question and cite.is_sure:
+            await self._reword(reply, found, cite, history, say, trace)
         if not reply.sure:
             reply.text = say.nearest(passage.heading, reply.text)
         elif not cite.question and cite.part == 0 and not _continues_section(passages, cite.passage):
@@ -101,42 +79,38 @@ class ReplyWriter:
             reply.text = f"**{passage.title}**\n\n{reply.text}"
         return Written(reply, found.rest)
 
-    async def _direct_answer(self, generator: Generator, asked: Question, language: str, trace: Trace) -> str:
-        """A text that has passed, NO_ANSWER, or nothing."""
-        if generator.writer != "remote" and not (language == "en" and is_english(asked.passage)):
-            return ""
-        try:
-            with trace.timing("write"):
-                written = await generator.answer(asked)
-        except Unavailable as error:
-            log.warning("Quoting, as the generator is unavailable: %s", error)
-            return ""
-        trace.attention = asked.attention
-        if written in ("", NO_ANSWER):
-            return written
-        with trace.timing("verify"):
-            written, reason = await asyncio.to_thread(self._verified, asked, written)
-        if reason:
-            log.info("Quoting, as the answer failed its check: %s", reason)
-            trace.rejected = f"“{written}”: {reason}"
-        return "" if reason else written
+    async def _reword(
+        self, reply: Reply, found: Excerpt, cite: Cite, history: History, say: Wording, trace: Trace
+    ) -> None:
+        """Puts the generator's words in place of the excerpt's. The local one writes only facts."""
+        generator, passage = self.generator, self.knowledge.content.passages[cite.passage]
+        is_plain_fact = found.is_fact and len(found.text.split()) <= _SAYABLE and not _LINK_OR_CODE.search(found.text)
+        if not generator or not (is_plain_fact or generator.writer == "remote") or grounding.may_instruct(found.text):
+            return
+        text = grounding.without_instructions(passage) if found.is_fact else found.text
+        others = [*map(_as_source, cite.others)]
+        asked = Question(cite.question, text, passage.title, others, history, wants_verdict=cite.kind == "yesno")
+        written = await DirectAnswers(generator, self.verifier)(asked, say.language, trace)
+        if written == NO_ANSWER:
+            reply.sure = False
+        elif written and _steps(written) >= _steps(found.text):
+            reply.text, reply.writer = written, generator.writer
+            drawn_on = (own for own in cite.others if isinstance(own, Passage) and _adds_to(own.text, written, asked))
+            reply.citations += map(citation_of, drawn_on)
 
-    def _verified(self, asked: Question, written: str) -> tuple[str, str | None]:
-        """A yes or no stays only if the verifier passes it and stops its opposite. Otherwise the rest must stand alone."""
-
-        def objection(text: str) -> str | None:
-            return self.verifier.objection(asked.text, text, asked.sources)
-
-        if not (verdict := _VERDICT.match(written)):
-            return written, objection(written)
-        statement = written[verdict.end() :]
-        opposite = f"{'No' if verdict[1] == 'Yes' else 'Yes'}, {statement}"
-        if not objection(written) and dataclasses.replace(self.verifier, needed=_RULED_OUT).objection(
-            asked.text, opposite, asked.sources
-        ):
-            return written, None
-        statement = statement[:1].upper() + statement[1:]
-        return statement, objection(statement)
+    async def _entry(self, piece: Entry, history: History, say: Wording, trace: Trace) -> Reply:
+        """The author's answer, after a direct sentence if that adds to it."""
+        question, answer = say.authored(topic_label(piece.entry)), say.authored(piece.entry.answer)
+        if not self.generator:
+            return Reply(text=answer, source="faq")
+        asked = Question(piece.question, answer, question, history=history, wants_verdict=piece.kind == "yesno")
+        written = await DirectAnswers(self.generator, self.verifier)(asked, say.language, trace)
+        if written == NO_ANSWER:
+            return Reply(text=say.nearest(question, answer), source="faq", sure=False)
+        if not written or _opens_alike(written, answer):
+            return Reply(text=answer, source="faq")
+        # The entry's own yes or no is to its own question.
+        return Reply(text=f"{written}\n\n**{question}**\n\n{answer}", source="faq", writer=self.generator.writer)
 
     async def summary(self, plan: Summarise) -> Written:
         passages = [self.knowledge.content.passages[number] for number in plan.passages]
@@ -179,7 +153,7 @@ def citation_of(passage: Passage) -> Citation:
 
 def _as_source(source: Passage | FaqEntry) -> str:
     if isinstance(source, FaqEntry):
-        return f"{topic_label(source)} {source.answer}"
+        return source.titled_text
     return f"{source.title}: {grounding.without_instructions(source)}"
 
 
@@ -198,31 +172,25 @@ def _continues_section(passages: list[Passage], number: int) -> bool:
     return number > 0 and passages[number - 1].shares_section_with(passages[number])
 
 
-def _with_source_of(written: str, passage: Passage, cite: Cite) -> Cite | None:
-    """Where the generator drew on a part that the judge did not mark, either may be right, so both are quoted."""
-    said, marks = set(stems(written)) - set(stems(cite.question)), list(cite.evidence)
-    shared = [len(said.intersection(stems(part.text))) for part in passage.parts]
-    marked = [at for at, chance in enumerate(marks) if chance >= least_needed(marks)]
-    if not marked or 2 * max(shared[at] for at in marked) >= max(shared):
-        return None
-    marks[shared.index(max(shared))] = max(marks)
-    return dataclasses.replace(cite, evidence=tuple(marks))
-
-
-def _leaves_out(written: str, quoted: str, question: str) -> bool:
-    """It drops something that was asked about, or copies one of several marked sentences without its conditions."""
-    marked = [plain(sentence.text) for sentence in sentences(quoted)]
-    dropped = set(stems(question)).intersection(stems(quoted)).difference(stems(written))
-    return bool(dropped) or (len(marked) > 1 and plain(written) in marked[:-1])
+def _opens_alike(written: str, answer: str) -> bool:
+    """Whether the author's first sentence gives the same verdict, and most of the same words."""
+    ours, theirs = VERDICT.match(written), VERDICT.match(f"{answer} ")
+    if ours and (not theirs or ours[1] != theirs[1]):
+        return False
+    opening = " ".join(own.text for own in sentences(answer)[: 2 if theirs else 1])
+    said = set(stems(written))
+    return len(said.intersection(stems(opening))) >= len(said) / 2
 
 
 async def _checked(stream: AsyncGenerator[str, None], check: Callable[[str], str | None], on_delta: OnDelta) -> str:
     """Passes on each sentence as soon as it is complete and has passed."""
     shown: list[str] = []
 
-    def release(complete: list[str]) -> None:
+    async def release(complete: list[str]) -> None:
         for sentence in complete[len(shown) :]:
-            if reason := "repeats itself" if sentence in shown else check(sentence):
+            if sentence in shown:
+                raise Rejected("repeats itself")
+            if reason := await asyncio.to_thread(check, sentence):
                 raise Rejected(reason)
             on_delta(len(" ".join(shown)), f" {sentence}" if shown else sentence)
             shown.append(sentence)
@@ -231,6 +199,6 @@ async def _checked(stream: AsyncGenerator[str, None], check: Callable[[str], str
     async with aclosing(stream):
         async for text in stream:
             latest = [sentence.text for sentence in sentences(text)]
-            release(latest[:-1])
-    release(latest)
+            await release(latest[:-1])
+    await release(latest)
     return " ".join(shown)

@@ -19,7 +19,7 @@ def wording(language: str) -> dict[str, str]:
 
 @functools.cache
 def phrases(language: str) -> dict[str, Any]:
-    """Under `acts`: whole messages that need no model to read them."""
+    """Whole messages that need no model to read them, and the names of remembered facts and of positions."""
     return tomllib.loads((FOLDER / "phrases" / f"{language}.toml").read_text("utf-8")) if language in LANGUAGES else {}
 
 

@@ -23,6 +23,10 @@ class FaqEntry(BaseModel):
     file: str = ""
 
     @property
+    def titled_text(self) -> str:
+        return f"{self.questions[0]} {self.answer}"
+
+    @property
     def is_from_customers(self) -> bool:
         """Its questions are shown to nobody else."""
         return self.file == "faq/studio.csv"

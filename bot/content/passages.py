@@ -33,6 +33,7 @@ class Passage(BaseModel):
     page: str  # its title
     headings: tuple[str, ...] = ()
     url: str = ""
+    language: str = ""  # of its page, where the documents are in several
     parts: list[Part]
 
     @property

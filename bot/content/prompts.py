@@ -8,13 +8,20 @@ NO_ANSWER = "unanswerable"
 YES, NO = "yes", "no"
 SEPARATOR = "|"  # between the questions of a rewritten message
 HISTORY_TURNS = 2
+OTHER_SOURCE_WORDS = 60
+ANY_QUESTION = "What does the text say?"  # for checking that a sentence is true, whatever was asked
 AGENT = "An agent wrote:"  # what the reader of acts gets, in place of a question, for a reply from a log
+SMALL_TALK = "The bot would say:"  # and for a sentence of its own
 
 
-def answer_prompt(question: str, passage: str, title: str = "") -> str:
-    """The instruction is one that FLAN was trained with, so an untuned model follows it too."""
-    heading = f"{title}: " if title else ""
-    return f'{heading}{passage} {question} (If the question is {NO_ANSWER}, say "{NO_ANSWER}")'
+def answer_prompt(question: str, sources: Sequence[str], wants_verdict: bool = False) -> str:
+    """The instruction is one that FLAN was trained with, so an untuned model follows it too.
+
+    The likeliest source is the first, and is put last: a prompt that is too long loses its start.
+    """
+    texts = [*(_clip(other, OTHER_SOURCE_WORDS) for other in reversed(sources[1:])), sources[0]]
+    asked = f"{question} Yes or no?" if wants_verdict else question
+    return f'{" Source: ".join(texts)} Question: {asked} (If the question is {NO_ANSWER}, say "{NO_ANSWER}")'
 
 
 def judge_prompt(question: str, candidate: str) -> str:
@@ -55,8 +62,8 @@ def chat_prompt(message: str, history: Sequence[tuple[str, str]] = (), name: str
 
 
 def last_words(reply: str) -> str:
-    """The end of what the bot said, which is where its question is."""
-    return " ".join(reply.split()[-30:])[-240:]
+    """The end of what the bot said. A question needs more of it than an answer does, and each word takes time."""
+    return " ".join(reply.split()[-30 if "?" in reply[-120:] else -10 :])[-240:]
 
 
 def _clip(text: str, limit: int = 25) -> str:

@@ -105,6 +105,7 @@ class ServerSettings(Section):
     watch: bool = True
     admin_token: str = ""
     editor: bool = False
+    workers: int = Field(default=0, ge=0, le=64)
 
 
 class LimitSettings(Section):

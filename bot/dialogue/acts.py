@@ -13,6 +13,7 @@ Kind = Literal["fact", "yesno", "howto", "symptom", "broad"]  # of the answer th
 
 COURTESIES: tuple[Act, ...] = ("goodbye", "thanks", "greet")
 REPAIRS: tuple[Act, ...] = ("cancel", "restart", "back", "skip", "why", "repeat", "wait")
+_LIKELY = 0.5
 PLAIN = 0.9  # the chance from which an act may do what is hard to undo
 _COSTLY_TO_MISS = {"crisis": 0.35, "person": 0.2, "dependent": 0.15}  # a lower chance is enough for these
 
@@ -28,7 +29,7 @@ class Acts:
         return self.chances.get(name, 0.0)
 
     def __contains__(self, name: str) -> bool:
-        return self[name] >= _COSTLY_TO_MISS.get(name, 0.5)
+        return self[name] >= _COSTLY_TO_MISS.get(name, _LIKELY)
 
     def best_of(self, acts: Sequence[Act]) -> Act | None:
         best = max(acts, key=self.__getitem__)
@@ -46,6 +47,14 @@ class Acts:
     def giving(self) -> float:
         """The chance that it gives or changes a value."""
         return min(self["value"] + self["correct"], 1.0)
+
+    @property
+    def is_seeking(self) -> bool:
+        return self.seeking >= _LIKELY
+
+    @property
+    def is_giving(self) -> bool:
+        return self.giving >= _LIKELY
 
     @property
     def is_follow_up(self) -> bool:

@@ -5,17 +5,17 @@ from babel import Locale
 from bot import builtin
 from bot.content.passages import Passage
 from bot.content.wording import Wording
-from bot.dialogue import handoff, material
+from bot.dialogue import answering, handoff
 from bot.dialogue.acts import COURTESIES, PLAIN, REPAIRS, Act, Acts
 from bot.dialogue.plans import Plan, Summarise
 from bot.dialogue.slots import slot_label
-from bot.dialogue.state import Reply, Run
+from bot.dialogue.state import Reply, Tracker
 from bot.dialogue.turn import Turn
-from nlu.tokens import stems
 
 MAX_FACTS = 20
 USUAL_FACTS = ("name", "home", "email", "phone number")
 AUTHORS_OWN = 0.65  # the cosine with an author's example from which their topic comes before a built-in skill
+_SAME_WORDS = 0.9  # the cosine with a prompt in the dialogues
 _SOCIAL: dict[Act, str] = {**{act: act for act in COURTESIES}, "identity": "bot_identity", "help": "help"}
 
 
@@ -38,7 +38,7 @@ def is_crisis(turn: Turn) -> bool:
     return (
         "crisis" in turn.acts
         and not is_authors_own(turn)
-        and not (learned and learned.text and learned.closeness > PLAIN)
+        and not (learned and learned.text and learned.closeness > _SAME_WORDS)
     )
 
 
@@ -47,11 +47,13 @@ def wants_forgetting(turn: Turn) -> bool:
 
 
 def forget(turn: Turn) -> Reply:
-    state, key = turn.state, turn.heard.memory_key
-    state.memory = {known: value for known, value in state.memory.items() if key and known != key}
-    state.history, state.finished, state.question = [], None, ""
-    state.dialogue = []
-    state.done = state.done if key else None
+    state, named = turn.state, turn.heard.memory_keys
+    state.history, state.dialogue, state.finished, state.question = [], [], None, ""
+    for key in named:
+        state.memory.pop(key, None)
+    if not named:
+        state.memory, state.left, state.done = {}, {}, None
+        state.tracker = Tracker(sender=state.tracker.sender, channel=state.tracker.channel)
     return turn.built_in("forgotten")
 
 
@@ -62,11 +64,13 @@ def remember(turn: Turn) -> None:
 
 
 def respond(turn: Turn) -> Plan | None:
-    """None if the message is for the owner's material."""
+    """None if the message is for the owner's material. An author's own topic comes before all but memory and corrections."""
     heard, acts, state = turn.heard, turn.acts, turn.state
-    if heard.memory_key in state.memory and "forget" not in acts:
-        key = heard.memory_key
-        return turn.built_in("recall_home" if key == "home" else "recall", what=key, value=state.memory[key])
+    if "recall" in acts and (known := [key for key in heard.memory_keys if key in state.memory]):
+        told = (
+            turn.say("recall_home" if key == "home" else "recall", what=key, value=state.memory[key]) for key in known
+        )
+        return Reply(text=" ".join(told), source="skill", skill="recall_home" if known == ["home"] else "recall")
     if not state.forms and "correct" in acts and (corrected := turn.forms.correct_finished()):
         return corrected
     learned = turn.evidence.talk.learned
@@ -77,31 +81,31 @@ def respond(turn: Turn) -> Plan | None:
         return _replaced(turn, "person") or handoff.hand_off(turn)
     if heard.foreign and not acts.is_literal and not is_expected:
         return _other_language(turn)
-    if state.done and (recalled := _recalled_run(turn, state.done)):
+    if "recall" in acts and (recalled := _recalled(turn)):
         return recalled
-    if "recall" in acts and heard.memory_key:
-        return turn.built_in("not_told")
     if heard.meaning:
         return turn.built_in("meaning", word=heard.meaning[0], gloss=heard.meaning[1])
     if turn.evidence.to_summarise:
         return Summarise(turn.evidence.to_summarise)
-    if material.is_taught(turn) and (is_expected or not acts.best_of(("more", "unhelpful", "repeat", "cancel"))):
+    if answering.is_taught(turn) and (is_expected or not acts.best_of(("more", "unhelpful", "repeat", "cancel"))):
         return None
     is_rewritten = any(finding.question != heard.text for finding in turn.evidence.findings)
-    return None if acts.seeking >= 0.5 or (is_rewritten and turn.is_sure(turn.best)) else _to_a_remark(turn)
+    return None if acts.is_seeking or (is_rewritten and turn.is_sure(turn.best)) else _to_a_remark(turn)
 
 
-def _recalled_run(turn: Turn, done: Run) -> Reply | None:
-    """For "when is my booking?"."""
-    asked = set(stems(turn.heard.memory_key))
-    skill = turn.knowledge.skills.get(done.skill)
-    is_named = skill is not None and not asked.isdisjoint(
-        stems(" ".join([skill.label, *skill.examples[:10], *done.filled]))
-    )
-    if not is_named and ("recall" not in turn.acts or turn.heard.memory_key in USUAL_FACTS):
+def _recalled(turn: Turn) -> Reply | None:
+    """For "when is my booking?" and "what do you know of me?". With no booking, the first is for the owner's material."""
+    state = turn.state
+    if any(key in USUAL_FACTS for key in turn.heard.memory_keys):
+        return turn.built_in("not_told")
+    if run := state.running or state.finished or state.done:
+        known = {slot_label(name).lower(): filling.shown for name, filling in run.filled.items()}
+    elif turn.acts.is_seeking:
         return None
-    values = ", ".join(f"{slot_label(name).lower()} {filling.shown}" for name, filling in done.filled.items())
-    return turn.built_in("recall_done", values=values)
+    else:
+        known = state.memory
+    values = ", ".join(f"{name} {value}" for name, value in known.items())
+    return turn.built_in("recall_done", values=values) if values else turn.built_in("not_told")
 
 
 def _to_a_remark(turn: Turn) -> Plan | None:
@@ -111,10 +115,11 @@ def _to_a_remark(turn: Turn) -> Plan | None:
         introduced = "name" in turn.heard.about_self and not state.forms
         return turn.built_in("nice_to_meet" if introduced else "noted", name=state.memory.get("name"))
     if last and (state.rest or last.source in ("faq", "document")) and "more" in acts:
-        return material.go_on(turn)
+        return answering.go_on(turn)
     if last and last.source in ("faq", "document") and "unhelpful" in acts:
-        return material.try_another(turn) or handoff.given_up(turn)
+        return answering.try_another(turn) or handoff.given_up(turn)
     if last and "repeat" in acts:
+        state.options = turn.last_options
         return last
     if name := social_skill(acts):
         return _replaced(turn, name) or _social(turn, name)
@@ -125,10 +130,10 @@ def _to_a_remark(turn: Turn) -> Plan | None:
         return handoff.with_contact(turn, turn.built_in("cannot_undo"))
     answers_small_talk = last and last.source == "chat" and last.text.endswith("?")
     if act := acts.best_of(("yes", "no", *REPAIRS)):
-        return material.chat(turn) if answers_small_talk else _replaced(turn, act) or turn.built_in("all_right")
+        return answering.chat(turn) if answers_small_talk else _replaced(turn, act) or turn.built_in("all_right")
     if acts.best_of(("chat", "abuse", "anger")):
-        return material.chat(turn)
-    return material.unknown(turn) if "other" in acts else None
+        return answering.chat(turn)
+    return answering.unknown(turn) if "other" in acts else None
 
 
 def _replaced(turn: Turn, name: str) -> Plan | None:

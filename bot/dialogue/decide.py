@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from bot.content.material import AGENTS_WORK
 from bot.content.prompts import HISTORY_TURNS
 from bot.content.settings import Settings
-from bot.dialogue import built_ins, handoff, in_form, material
+from bot.dialogue import answering, built_ins, handoff, in_form
 from bot.dialogue.evidence import Evidence
 from bot.dialogue.plans import Outcome, Plan, RunAction, Validate, Written
 from bot.dialogue.state import Reply, State
@@ -44,12 +44,13 @@ class Decider:
 
 
 def _plan(turn: Turn) -> Plan:
+    """In order: safety, a hand-off, what the user pressed, the running form, built-in skills, the owner's material."""
     state, heard = turn.state, turn.heard
     if built_ins.is_crisis(turn):
         return turn.built_in("crisis")
     if state.with_person:
         return handoff.while_waiting(turn)
-    if state.leaving and (taken := handoff.take_message(turn, material.has_answer(turn))):
+    if state.leaving and (taken := handoff.take_message(turn, answering.has_answer(turn))):
         return taken
     if turn.forms.drop_outdated():
         return turn.built_in("skill_changed")
@@ -58,7 +59,7 @@ def _plan(turn: Turn) -> Plan:
     if heard.picked:
         was_offered = heard.picked in state.runners_up
         state.runners_up = [own for own in state.runners_up if was_offered and own != heard.picked]
-    if heard.picked and (plan := material.open_option(turn, heard.picked)):
+    if heard.picked and (plan := answering.open_option(turn, heard.picked)):
         return plan
     if heard.command and state.forms and (plan := in_form.expected(turn)):
         return plan
@@ -71,7 +72,7 @@ def _plan(turn: Turn) -> Plan:
         return plan
     if state.forms:
         return in_form.respond(turn)
-    return built_ins.respond(turn) or material.respond(turn)
+    return built_ins.respond(turn) or answering.respond(turn)
 
 
 def _ended(turn: Turn, plan: Plan) -> tuple[State, Plan]:

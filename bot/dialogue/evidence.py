@@ -1,6 +1,6 @@
 """Everything that the models made of a message. `decide` reads this and nothing else."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 from typing import NamedTuple
@@ -59,7 +59,7 @@ class Heard:
     foreign: str = ""  # its language, if the bot does not speak it
     about_self: Mapping[str, str] = field(default_factory=dict)  # such as the writer's name
     contact: str = ""  # an email address or phone number, where one was asked for
-    memory_key: str = ""  # that it asks about, or asks to be forgotten
+    memory_keys: Sequence[str] = ()  # that it asks about, or asks to be forgotten
     meaning: tuple[str, str] | None = None  # a word that it asks about, and the gloss
 
 
@@ -68,6 +68,7 @@ class Finding:
     question: str  # as it stands alone
     kind: Kind
     judged: list[Judged]  # the likeliest first
+    as_read: str = ""  # by the networks: with typos mended and weekdays named
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,6 @@
 """Handing a conversation to a person, or saying honestly that it cannot be done."""
 
-from bot.dialogue.forms import MISSES_BEFORE_WAY_OUT
+from bot.dialogue.asking import MISSES_BEFORE_WAY_OUT
 from bot.dialogue.state import Reply
 from bot.dialogue.turn import Turn
 from nlu.tokens import plain

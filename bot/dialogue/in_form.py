@@ -2,7 +2,7 @@
 
 from bot.content import flows
 from bot.content.skills import CONFIRM, Skill
-from bot.dialogue import built_ins, material
+from bot.dialogue import answering, built_ins
 from bot.dialogue.acts import PLAIN, REPAIRS, Act
 from bot.dialogue.built_ins import social_skill
 from bot.dialogue.plans import Plan
@@ -20,7 +20,9 @@ def expected(turn: Turn) -> Plan | None:
     meant = turn.heard.command.skill.name if turn.heard.command else social_skill(acts)
     if turn.best and turn.is_sure(turn.best) and isinstance(source := turn.best.candidate.source, Skill):
         meant = source.name
-    route = {True: skill.step.yes, False: skill.step.no, None: ""}[acts.answer]
+    route = ""
+    if acts.answer is not None:
+        route = skill.step.yes if acts.answer else skill.step.no
     if meant in skill.step.on and not route:
         return forms.go_to(skill.step.on[str(meant)])
     is_answer = route or (turn.evidence.reading and skill.step.ask and not _is_aside(turn))
@@ -40,7 +42,7 @@ def respond(turn: Turn) -> Plan:
     if repair := _repair(turn):
         return forms.repair(repair)
     if _is_aside(turn):
-        return built_ins.respond(turn) or material.respond(turn)
+        return built_ins.respond(turn) or answering.respond(turn)
     if reading and _gives_values(turn):
         return forms.take(reading)
     if step := forms.answer():
@@ -49,7 +51,7 @@ def respond(turn: Turn) -> Plan:
         return built_ins.respond(turn) or forms.ask(forms.run.asking)
     if _restates_the_skill(turn):
         return forms.ask(forms.run.asking)
-    return forms.miss()
+    return answering.respond(turn) if answering.has_answer(turn) else forms.miss()
 
 
 def _is_a_choice(turn: Turn) -> bool:
@@ -85,13 +87,13 @@ def _is_aside(turn: Turn) -> bool:
     """Whether the message is about something else, even if it could fill a slot: "is the terrace heated?"."""
     acts = turn.acts
     is_answered = turn.forms.run.asking in turn.evidence.reading.values and not _takes_any_text(turn)
-    if is_answered and max(acts["ask"], *map(acts.__getitem__, _ASIDES)) < PLAIN and not material.has_answer(turn):
+    if is_answered and max(acts["ask"], *map(acts.__getitem__, _ASIDES)) < PLAIN and not answering.has_answer(turn):
         return False
     if acts.best_of(_ASIDES):
         return not _takes_any_text(turn) or acts.giving < 1 - PLAIN
     if acts.seeking <= max(acts.giving, 0.5) or _restates_the_skill(turn):
         return False
-    if material.has_answer(turn):
+    if answering.has_answer(turn):
         return not _takes_any_text(turn) or acts.seeking > PLAIN
     is_question = acts["ask"] > acts["request"]
     if _takes_any_text(turn):  # a problem, stated as one, is what such a slot often asks for
@@ -102,10 +104,10 @@ def _is_aside(turn: Turn) -> bool:
 
 def _gives_values(turn: Turn) -> bool:
     acts, reading, run = turn.acts, turn.evidence.reading, turn.forms.run
-    if run.doubt and acts.answer is False and acts.giving < 0.5:
+    if run.doubt and acts.answer is False and not acts.is_giving:
         return False
     if run.asking == CONFIRM:
         is_new = any(run.slots.get(name) not in own.readings for name, own in reading.values.items())
-        return bool(reading.rejected or is_new) and (acts.giving >= 0.5 or not reading.is_guess)
-    is_courtesy = social_skill(acts) is not None and acts.giving < 0.5
+        return bool(reading.rejected or is_new) and (acts.is_giving or not reading.is_guess)
+    is_courtesy = social_skill(acts) is not None and not acts.is_giving
     return not (reading.is_guess and is_courtesy)

@@ -50,8 +50,20 @@ class Cite:
 
 
 @dataclass(frozen=True)
+class Entry:
+    """Answer from an FAQ entry whose own question is not quite the one that was asked."""
+
+    entry: FaqEntry
+    question: str
+    kind: Kind
+
+
+Piece = Reply | Cite | Entry
+
+
+@dataclass(frozen=True)
 class Answer:
-    pieces: list[Reply | Cite]  # one for each question in the message
+    pieces: list[Piece]  # one for each question in the message
     buttons: list[str] = field(default_factory=list)
 
 

@@ -27,6 +27,10 @@ def read_written(slot: Slot, written: Value, now: datetime) -> Value:
     return entity.value if entity else None
 
 
+def default_of(slot: Slot, now: datetime) -> Value:
+    return read_written(slot, slot.default, now)
+
+
 def shown(slot: Slot, value: Value, say: Wording, now: datetime, unit: str | None = None) -> Filling:
     locale = Locale.parse({"en": "en_GB"}.get(say.language, say.language))
     text = str(value)
@@ -58,9 +62,10 @@ def objection(slot: Slot, value: Any, say: Wording, now: datetime) -> str | None
     too_low, too_high = low is not None and value < low, high is not None and value > high
     if slot.type == "time" and low and high and low > high and too_low != too_high:  # 18:00 to 02:00
         return None
-    if too_low or too_high:
-        key = ("too_early" if timely else "too_small") if too_low else ("too_late" if timely else "too_large")
-        return say(key, limit=shown(slot, low if too_low else high, say, now).shown)
+    if too_low:
+        return say("too_early" if timely else "too_small", limit=shown(slot, low, say, now).shown)
+    if too_high:
+        return say("too_late" if timely else "too_large", limit=shown(slot, high, say, now).shown)
     whole = "how many" in slot.ask.lower() if slot.whole is None else slot.whole
     return say("not_whole") if slot.type == "number" and whole and value != int(value) else None
 

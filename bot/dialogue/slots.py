@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping
+from typing import Literal
 
 from bot.content.skills import CONFIRM, Skill, Slot, name_words
 from bot.dialogue.state import Run, State
@@ -31,7 +32,7 @@ STARTS = set(
     )
 )
 ENDS = set(words("to destination until till end ending return returning back dropoff drop checkout out going through"))
-ARRIVING, _LEAVING = {"arrive", "arrival", "arriving"}, {"depart", "departing", "leave", "leaving"}
+ARRIVING = {"arrive", "arrival", "arriving"}
 
 
 def alike(cues: set[str]) -> set[str]:
@@ -55,32 +56,34 @@ def cue_words(skill: Skill, name: str) -> set[str]:
     return (found | (_PEOPLE if found & ALIKE[0] else set())) - others
 
 
-def role(name: str, slot: Slot) -> set[str]:
-    """The words that would come before this slot's value, if it is a start or an end."""
+def role(name: str, slot: Slot) -> Literal["start", "end"] | None:
     for described in (name_words(name).replace("check in", "checkin"), slot.ask):
         said = words(described)
-        marked = set(said) - {"to"} | set(said[:1] + said[-1:])  # "like to" marks nothing
+        marked = set(said)
+        if "to" not in (*said[:1], *said[-1:]):  # "like to" marks nothing
+            marked.discard("to")
         if slot.type == "place":
             marked |= {"to"} if marked & ARRIVING else set()
         elif marked & {*ARRIVING, "checkin"}:  # a stay begins by arriving, and ends by leaving
-            return STARTS - _LEAVING | ARRIVING
+            return "start"
         elif marked & {"checkout", "out"}:
-            return ENDS | _LEAVING
+            return "end"
         if bool(marked & STARTS) != bool(marked & ENDS):
-            return STARTS if marked & STARTS else ENDS
-    return set()
+            return "start" if marked & STARTS else "end"
+    return None
 
 
-def start_slot(skill: Skill, name: str) -> str | None:
-    """If this date slot is the end of a period, the slot that is its start."""
-    dates = {other: role(other, slot) for other, slot in skill.slots.items() if slot.type == "date"}
-    return next((other for other in dates if "from" in dates[other]), None) if "until" in dates.get(name, ()) else None
+def start_of(skill: Skill, run: Run, name: str) -> str:
+    """If this date slot is the end of a period, the day on which that starts, where it has been given."""
+    roles = {other: role(other, slot) for other, slot in skill.slots.items() if slot.type == "date"}
+    starts = [other for other in roles if roles[other] == "start"]
+    return str(run.slots.get(starts[0]) or "") if starts and roles.get(name) == "end" else ""
 
 
 def remembered_for(memory: dict[str, str], name: str, slot: Slot) -> str | None:
     if slot.type == "pattern":
         return memory[name] if re.fullmatch(slot.pattern, memory.get(name, "")) and name in memory else None
-    if "to" in role(name, slot) or re.search(r"(?i)recipient|payee|receiver|friend|\bto\?", f"{name} {slot.ask}"):
+    if role(name, slot) == "end" or re.search(r"(?i)recipient|payee|receiver|friend|\bto\?", f"{name} {slot.ask}"):
         return None
     return memory.get(_REMEMBERED_AS.get(slot.type, ""))
 

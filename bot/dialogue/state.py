@@ -7,7 +7,7 @@ from typing import Any, Literal, Self
 from pydantic import BaseModel, Field, field_validator, model_validator
 
 from bot.content.passages import Passage
-from bot.content.skills import Skill
+from bot.content.skills import CONFIRM, Skill
 from nlu.types import Value
 
 Source = Literal["skill", "faq", "document", "chat", "unknown", "human", "cancelled", "error"]
@@ -142,6 +142,14 @@ class State(BaseModel):
     leaving: Literal["message", "contact"] | None = None  # what the bot has asked for, since nobody came
     left: dict[str, str] = {}  # the `message` and `contact` that it was given
     outcomes: dict[str, str] = {}  # how each form last ended
+
+    @property
+    def running(self) -> Run | None:
+        return self.forms[-1] if self.forms else None
+
+    @property
+    def is_confirming(self) -> bool:
+        return bool(self.forms) and self.forms[-1].asking == CONFIRM
 
     @field_validator("format")
     @classmethod

@@ -20,6 +20,7 @@ class Turn:
         self.state, self.evidence, self.knowledge, self.settings = state, evidence, knowledge, settings
         self.heard, self.acts = evidence.heard, evidence.heard.acts
         self.say = Wording(self.heard.language, knowledge.content)
+        self.last_options = state.options  # of the reply before; a new reply starts with none
         self.forms = Forms(state, evidence, knowledge, self.say, settings.bot.region)
 
     @property

@@ -100,14 +100,13 @@ class OwnEntities:
         ]
 
 
-def mapped_value(slot: Json, parsed: Json, form: str = "", requested: str = "") -> Any:
-    """What the message gives the slot by its mappings, if anything. With `form`, as that form's trigger or answer."""
+def mapped_value(slot: Json, parsed: Json, form: str = "") -> Any:
+    """What the message gives the slot by its mappings, if anything. With `form`, as that form's trigger."""
     intent = parsed["intent"]["name"]
     for mapping in slot.get("mappings", ()):
         conditions = mapping.get("conditions") or [{"active_loop": form}]
         applies = any(
-            (own.get("active_loop") or "") == form and own.get("requested_slot", requested) == requested
-            for own in conditions
+            (own.get("active_loop") or "") == form and own.get("requested_slot", "") == "" for own in conditions
         )
         if (
             not applies
@@ -115,7 +114,7 @@ def mapped_value(slot: Json, parsed: Json, form: str = "", requested: str = "") 
             or intent not in (listed(mapping.get("intent")) or [intent])
         ):
             continue
-        if mapping["type"] == "from_intent" or (mapping["type"] == "from_trigger_intent" and form and not requested):
+        if mapping["type"] == "from_intent" or (mapping["type"] == "from_trigger_intent" and form):
             return mapping["value"]
         if mapping["type"] == "from_text" and not form:
             return parsed["text"]

@@ -32,7 +32,8 @@ def pressed(state: State, text: str, knowledge: Knowledge) -> tuple[str, Command
     if payload is None and state.tracker.channel == REST and parse(text):
         payload = text
     if payload is None:
-        return "" if knowledge.content.rasa_domain and _PAYLOAD.fullmatch(text.strip()) else text, None
+        is_forged = knowledge.content.rasa_domain and _PAYLOAD.fullmatch(text.strip())
+        return ("" if is_forged else text), None
     if not (parsed := parse(payload)):
         return payload, None
     intent, given = parsed

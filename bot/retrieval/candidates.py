@@ -1,6 +1,7 @@
 """The shortlist for a question: the skills, FAQ entries and passages that could answer it."""
 
-from collections.abc import Sequence
+import functools
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
 from rapidfuzz import fuzz, process, utils
@@ -9,13 +10,14 @@ from bot.content.material import FaqEntry, Topic, topic_name
 from bot.content.passages import Passage
 from bot.content.skills import NO_ANSWER_SKILL, Skill
 from bot.retrieval.knowledge import Knowledge
-from bot.retrieval.search_text import without_names
+from bot.retrieval.search_text import with_weekdays, without_names
 from models.encoder import STOCK_ENCODER, passage_encoder, sentence_encoder
 from nlu.analysis import Analysis, sense_tagger
+from nlu.focus import focus_of
 from nlu.intents import Match
 from nlu.tokens import content_words, plain, stems
 
-PASSAGES = 8
+PASSAGES = 12
 _SAME_QUESTION = 0.8  # the cosine with a message that a trainer has marked as having no answer
 _ANSWER_CHARACTERS = 600
 _WORDINGS_COMPARED = 300
@@ -28,6 +30,7 @@ class Candidate:
     rank: int  # among the candidates of its kind
     score: float  # the retriever's
     closeness: float  # the cosine between its vector and the question's
+    overlap: float  # the share of the question's words, by weight, that it holds
 
 
 @dataclass(frozen=True)
@@ -36,29 +39,28 @@ class Shortlist:
     match: Match
     candidates: list[Candidate]
     own_names: Sequence[str] = ()  # of the owner, which were left out of it
-
-    def with_one_passage(self) -> "Shortlist":
-        kept = [own for own in self.candidates if not (isinstance(own.source, Passage) and own.rank)]
-        return replace(self, candidates=kept)
+    has_details: bool = False  # a date, a time, a number, or a word of the documents that the first topic lacks
+    focus: Callable[[], set[str]] = set  # the stems of what it is about; finding them takes a parse
 
     def shortened(self, count: int) -> "Shortlist":
         """That many of each kind."""
         return replace(self, candidates=[own for own in self.candidates if own.rank < count])
 
 
-def retrieve(question: Analysis, knowledge: Knowledge, passages: int = PASSAGES) -> Shortlist:
+def retrieve(question: Analysis, knowledge: Knowledge, *, passages: int = PASSAGES) -> Shortlist:
     content = knowledge.content
     if (own := knowledge.by_example.get(plain(question.text))) is not None:
         match = Match([own], [1.0], [1.0], 1.0, 1.0)
-        return Shortlist(question.text, match, [Candidate(knowledge.topics[own], own, 0, 1.0, 1.0)])
+        return Shortlist(question.text, match, [Candidate(knowledge.topics[own], own, 0, 1.0, 1.0, 1.0)])
     is_stock = content.encoder == STOCK_ENCODER
-    text = without_names(knowledge.speller.mended(question) if is_stock else question.text, content.own_names)
+    dated = question.of(text) if (text := with_weekdays(question)) != question.text else question
+    text = without_names(knowledge.speller.mended(dated) if is_stock else dated.text, content.own_names)
     encoded = question.encoded if is_stock and text == question.text else sentence_encoder(content.encoder).encode(text)
     match = knowledge.indexes.topics(text, encoded.vector)
-    topics = zip(match.topics, match.scores, match.closenesses, strict=True)
+    topics = zip(match.topics, match.scores, match.closenesses, knowledge.overlaps(text, match.topics), strict=True)
     candidates = [
-        Candidate(knowledge.topics[number], number, rank, score, closeness)
-        for rank, (number, score, closeness) in enumerate(topics)
+        Candidate(knowledge.topics[number], number, rank, score, closeness, overlap)
+        for rank, (number, score, closeness, overlap) in enumerate(topics)
     ]
     refusals = [own for own in candidates if topic_name(own.source) == NO_ANSWER_SKILL]  # type: ignore[arg-type]
     if refusals and refusals[0].rank == 0 and match.closeness > _SAME_QUESTION:
@@ -66,12 +68,15 @@ def retrieve(question: Analysis, knowledge: Knowledge, passages: int = PASSAGES)
     candidates = [own for own in candidates if own not in refusals]
     if passages and content.passages and stems(text):
         vector = passage_encoder(STOCK_ENCODER).encode(text).vector if is_stock else encoded.vector
-        hits = knowledge.indexes.passages.search(text, vector, passages, _synonyms(question, text, knowledge))
+        synonyms, foreign = _synonyms(question, text, knowledge), knowledge.passages_not_in(question.locale.language)
+        hits = knowledge.indexes.passages.search(text, vector, passages, synonyms, foreign)
         candidates += [
-            Candidate(content.passages[hit.passage], hit.passage, rank, hit.score, hit.closeness)
+            Candidate(content.passages[hit.passage], hit.passage, rank, hit.score, hit.closeness, hit.overlap)
             for rank, hit in enumerate(hits)
         ]
-    return Shortlist(text, match, candidates, content.own_names)
+    focus = functools.partial(focus_of, question)
+    has_details = bool(question.values) or any(knowledge.documents_say_more(text, own) for own in match.topics[:1])
+    return Shortlist(text, match, candidates, content.own_names, has_details, focus)
 
 
 def _synonyms(question: Analysis, searched: str, knowledge: Knowledge) -> list[str]:

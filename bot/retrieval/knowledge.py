@@ -4,10 +4,12 @@ import dataclasses
 import functools
 import itertools
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Protocol, Self, get_type_hints
+
+import numpy as np
 
 from bot import builtin
 from bot.content import flows
@@ -18,13 +20,14 @@ from bot.retrieval.passage_index import PassageIndex
 from bot.retrieval.search_text import Speller, without_names
 from models import weights
 from models.ngram import NgramModel
+from models.tfidf import term_ids
 from models.weights import Array
 from nlu.chart import ChartParser
 from nlu.grammar import Grammar
 from nlu.intents import TopicMatcher
-from nlu.tokens import plain, sentences
+from nlu.tokens import content_words, plain, sentences, stems, words
 
-BUILD_FORMAT = 6  # part of a build's fingerprint, so a new format rebuilds by itself
+BUILD_FORMAT = 7  # part of a build's fingerprint, so a new format rebuilds by itself
 BUILD = f"build of format {BUILD_FORMAT}"
 
 
@@ -124,6 +127,37 @@ class Knowledge:
             for number, topic in reversed(list(enumerate(self.topics)))
             for text in written_examples(topic)
         } | corrected
+
+    @functools.cached_property
+    def _stems_of(self) -> Callable[[int], set[str]]:
+        @functools.lru_cache(2000)
+        def stems_of(topic: int) -> set[str]:
+            return set(stems(" ".join(matched_examples(self.topics[topic])[-100:])))
+
+        return stems_of
+
+    def overlaps(self, text: str, topics: Sequence[int]) -> list[float]:
+        """For each topic, the share of the text's words, by weight, that it holds."""
+        said = stems(text) or words(text)
+        if not topics or not said:
+            return [0.0] * len(topics)
+        rarities = self.indexes.topics.lexicon.idf(term_ids(said))[0]
+        held = np.array([[own in self._stems_of(topic) for own in said] for topic in topics])
+        return list((held @ rarities / rarities.sum()).tolist())
+
+    def documents_say_more(self, text: str, topic: int) -> bool:
+        """Whether the text has a word that the topic lacks, and a passage has."""
+        lacking = [word for word in content_words(text) if not set(stems(word)).issubset(self._stems_of(topic))]
+        return bool(self.content.passages) and any(map(self.indexes.passages.knows, lacking))
+
+    @functools.cached_property
+    def _passage_languages(self) -> Array:
+        return np.array([passage.language for passage in self.content.passages])
+
+    def passages_not_in(self, language: str) -> Array | bool:
+        """False if all are, or none."""
+        is_own = self._passage_languages == language
+        return ~is_own if is_own.any() else False
 
     @functools.cached_property
     def speller(self) -> Speller:

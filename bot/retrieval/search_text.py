@@ -3,7 +3,9 @@
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
+from datetime import date
 
+from babel.dates import format_date
 from rapidfuzz import process
 from rapidfuzz.distance import OSA
 
@@ -30,6 +32,16 @@ def without_names(text: str, names: Sequence[str]) -> str:
     pattern = rf"(?i)( (?:at|in|from|by|of|for))? ?(?:\bthe )?\b(?:{'|'.join(map(re.escape, names))})\b"
     rest = re.sub(pattern, lambda found: "" if found[1] else " you", text).strip()
     return rest if content_words(rest) else text
+
+
+def with_weekdays(question: Analysis) -> str:
+    """Opening hours are written by weekday, so "tomorrow" becomes "tomorrow (Friday)"."""
+    text = question.text
+    for found in reversed([own for own in question.values if own.label == "date" and not own.is_loose]):
+        name = format_date(day := date.fromisoformat(str(found.value)), "EEEE", question.locale.language)
+        if day >= question.now.date() and name.lower() not in text.lower():
+            text = f"{text[: found.end]} ({name}){text[found.end :]}"
+    return text
 
 
 class Speller:

@@ -46,7 +46,15 @@ def make_generator(folder: Path, settings: Settings) -> Generator | None:
 
 
 class Assistant:
-    def __init__(self, folder: Path, settings: Settings, knowledge: Knowledge, generator: Generator | None) -> None:
+    def __init__(
+        self,
+        folder: Path,
+        settings: Settings,
+        knowledge: Knowledge,
+        generator: Generator | None,
+        runs_actions: bool = True,
+    ) -> None:
+        """Without `runs_actions`, the author's actions.py is not even imported."""
         self.folder, self.settings, self.knowledge, self.generator = folder, settings, knowledge, generator
         content = knowledge.content
         self.languages = content.languages
@@ -66,23 +74,28 @@ class Assistant:
                 remote=generator.rewrite if isinstance(generator, RemoteGenerator) else None,
             ),
             retrieve=functools.partial(candidates.retrieve, knowledge=knowledge),
-            judge_at_sight=functools.partial(judge.without_reading, has_documents=bool(content.passages)),
+            recognise=judge.recognise,
             judge=self._judge,
             decider=Decider(knowledge, settings),
             writer=ReplyWriter(knowledge, generator, verifier_for(generator)),
             actions=Actions(
                 folder / settings.content.dir / "actions.py",
                 content.actions_source,
-                list(knowledge.skills.values()),
+                list(knowledge.skills.values()) if runs_actions else [],
                 settings.actions.timeout_seconds,
                 rasa,
             ),
             rasa=rasa,
         )
 
+    def load_quick_models(self) -> None:
+        self.pipeline.retrieve(self.analysis("warm up on 5 May"), passages=0)
+        pair_model(self._acts.model_name)
+
     def load_models(self) -> None:
         """Loads now what would otherwise load on first use. Until it returns, fallbacks write."""
-        for name in (self._acts.model_name, self._slots.model_name, self._judge.model_name):
+        self.load_quick_models()
+        for name in (self._slots.model_name, self._judge.model_name):
             pair_model(name)
         self.pipeline.retrieve(self.analysis("warm up"))
         for load in STOCK_MODELS:
@@ -102,7 +115,7 @@ class Assistant:
     def topics(self, message: Analysis) -> list[judge.Judged]:
         """The skills and entries that a message could mean, outside any conversation, by the small judge alone."""
         shortlist = candidates.retrieve(message, self.knowledge, passages=0)
-        judged = judge.without_reading(shortlist, has_documents=False)
+        judged = judge.recognise(shortlist)
         return self._judge(shortlist, second_opinion=False) if judged is None else judged
 
     def intent(self, message: Analysis, topics: list[judge.Judged]) -> Intent | None:
@@ -112,7 +125,7 @@ class Assistant:
             return found
         literal = self._acts.literal(message.text, Wording(self.languages[0], self.knowledge.content))
         acts = literal or self._acts("", message.text)
-        social = social_skill(acts) if acts.seeking < 0.5 else None
+        social = social_skill(acts) if not acts.is_seeking else None
         return Intent(social, 1.0 if literal else 0.8) if social else None
 
     def analyze(self, text: str, parts: Sequence[str] = PARTS) -> dict[str, Any]:

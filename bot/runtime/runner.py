@@ -11,7 +11,7 @@ from typing import TypeVar
 from bot.content.wording import Wording
 from bot.dialogue.events import Delta, ReplyEvent
 from bot.dialogue.plans import Outcome
-from bot.dialogue.state import Reply, State
+from bot.dialogue.state import State
 from bot.rasa.payloads import REST
 from bot.runtime.assistant import Assistant
 from bot.runtime.feed import Feed
@@ -19,6 +19,7 @@ from bot.runtime.store import turns
 from bot.runtime.store.connections import Connection
 from bot.runtime.store.database import Database, StoreUnavailable
 from bot.runtime.store.turns import Claim
+from bot.runtime.workers import Answered, Workers
 from bot.trace import Trace
 
 T = TypeVar("T")
@@ -27,16 +28,12 @@ log = logging.getLogger("chinwag")
 
 
 class TurnRunner:
-    def __init__(self, claim: Claim, assistant: Assistant, database: Database, feed: Feed) -> None:
+    def __init__(self, claim: Claim, assistant: Assistant, database: Database, feed: Feed, workers: Workers) -> None:
         self.claim, self._assistant, self._database, self._feed = claim, assistant, database, feed
-        self._thinking: asyncio.Task[tuple[State, Reply]] | None = None
-        self._acted, self._trace = 0, Trace()
-
-    @property
-    def question(self) -> str:
-        """The message as it would stand alone."""
-        findings = self._trace.evidence.findings if self._trace.evidence else []
-        return findings[0].question if len(findings) == 1 else ""
+        self._workers = workers
+        self._thinking: asyncio.Task[Answered] | None = None
+        self._acted = 0
+        self.question = ""  # the message as it would stand alone
 
     def interrupt(self) -> None:
         """The store has accepted a cancel."""
@@ -54,7 +51,7 @@ class TurnRunner:
         state, at = State.model_validate_json(claim.state), datetime.fromtimestamp(claim.at, UTC)
         if claim.message.metadata is not None:
             state.tracker.channel, state.tracker.metadata = REST, claim.message.metadata
-        self._thinking = asyncio.create_task(self._assistant.respond(state, claim.message.text, at, self, self._trace))
+        self._thinking = asyncio.create_task(self._respond(state, claim.message.text, at))
         try:
             await asyncio.wait([self._thinking])
         finally:
@@ -68,8 +65,15 @@ class TurnRunner:
                 "A turn failed with %s\n%s", type(error).__name__, "".join(traceback.format_tb(error.__traceback__))
             )
             return self._failure()
-        state, reply = self._thinking.result()
+        state, reply, self.question = self._thinking.result()
         return state, ReplyEvent.model_construct(**vars(reply), to=claim.message.id)
+
+    async def _respond(self, state: State, text: str, at: datetime) -> Answered:
+        if answered := await self._workers.respond(self._assistant, state, text, at):
+            return answered
+        trace = Trace()
+        state, reply = await self._assistant.respond(state, text, at, effects=self, trace=trace)
+        return Answered(state, reply, trace.question)
 
     def _failure(self) -> tuple[State | None, ReplyEvent]:
         state = State.model_validate_json(self.claim.state)

@@ -20,6 +20,7 @@ from bot.runtime.runner import TurnRunner
 from bot.runtime.store import records, schema, turns
 from bot.runtime.store.connections import Connection
 from bot.runtime.store.database import Database, StoreUnavailable
+from bot.runtime.workers import Workers
 from models.errors import ChinwagError
 
 log = logging.getLogger("chinwag")
@@ -35,10 +36,11 @@ class Service:
         self._settings = assistant.settings.store
         self.database = Database(self._settings.url, assistant.folder, self._settings.lease_seconds)
         self.feed = Feed(self.database)
-        self.handoffs = Handoffs(self.stored, self.feed, lambda: self.assistant)
+        self.handoffs = Handoffs(self.transact, self.feed, lambda: self.assistant)
         self.on_deletion: list[Callable[[], Awaitable[None]]] = []
         self.draining = False
-        self._worker = turns.Worker(secrets.token_hex(8), self._settings.lease_seconds)
+        self._owner = turns.LeaseOwner(secrets.token_hex(8), self._settings.lease_seconds)
+        self._workers = Workers()
         self._running: dict[str, TurnRunner] = {}
         self._turns: set[asyncio.Task[None]] = set()
         self._chores: set[asyncio.Task[None]] = set()
@@ -76,9 +78,10 @@ class Service:
         await self.drain()
         for task in self._chores:
             task.cancel()
+        await self._workers.close()
         await self.database.close()
 
-    async def stored(self, conversation: str, work: Callable[..., Any], *arguments: Any) -> Any:
+    async def transact(self, conversation: str, work: Callable[..., Any], *arguments: Any) -> Any:
         """Runs `work(sql, conversation, *arguments)` for a client, who is refused if the store is away."""
         return await _or_refused(self.database.run(conversation, lambda sql: work(sql, conversation, *arguments)))
 
@@ -88,7 +91,7 @@ class Service:
 
     async def create(self) -> str:
         token = secrets.token_urlsafe(24)
-        await self.stored(conversation_id(token), turns.create)
+        await self.transact(conversation_id(token), turns.create)
         return token
 
     def check_length(self, text: str) -> None:
@@ -126,12 +129,12 @@ class Service:
             return event
 
     async def cancel(self, conversation: str, message_id: str) -> None:
-        accepted = await self.stored(conversation, turns.cancel, message_id)
+        accepted = await self.transact(conversation, turns.cancel, message_id)
         if accepted and (runner := self._running.get(conversation)) and runner.claim.message.id == message_id:
             runner.interrupt()
 
     async def delete(self, conversation: str) -> None:
-        await self.stored(conversation, records.delete)
+        await self.transact(conversation, records.delete)
         self.feed.changed(conversation)
         await self._forget()
 
@@ -148,7 +151,7 @@ class Service:
         self, conversation: str, message: UserEvent, accepted: asyncio.Future[tuple[list[Event], bool]]
     ) -> None:
         try:
-            events, is_new, claim = await self.stored(conversation, turns.accept, message, self._worker)
+            events, is_new, claim = await self.transact(conversation, turns.accept, message, self._owner)
         except Exception as error:
             if not accepted.cancelled():
                 accepted.set_exception(error)
@@ -162,7 +165,9 @@ class Service:
     async def _answer(self, claim: turns.Claim | None) -> None:
         while claim:
             conversation, started = claim.conversation, time.perf_counter()
-            runner = self._running[conversation] = TurnRunner(claim, self.assistant, self.database, self.feed)
+            runner = self._running[conversation] = TurnRunner(
+                claim, self.assistant, self.database, self.feed, self._workers
+            )
             try:
                 state, reply = await runner.reply()
                 stored, claim = await runner.store(
@@ -193,7 +198,7 @@ class Service:
         for conversation in await self.database.run("", turns.abandoned):
             if conversation not in self._running and not self.draining:
                 with suppress(Refusal):
-                    _spawn(self._turns, self._answer(await self.stored(conversation, turns.claim, self._worker)))
+                    _spawn(self._turns, self._answer(await self.transact(conversation, turns.claim, self._owner)))
 
     async def _expire(self) -> None:
         def expire(sql: Connection) -> int:

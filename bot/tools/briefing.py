@@ -39,13 +39,14 @@ class Facts(BaseModel):
         name = self.who.get("name", "The customer")
         details = ", ".join(value for key, value in self.who.items() if key != "name")
         wrote = f"wrote {_quoted(self.wants)}" if self.wants else "has not said what they want"
-        parts = [f"{name}{f' ({details})' * bool(details)} {wrote}."]
+        parts = [f"{name} ({details}) {wrote}." if details else f"{name} {wrote}."]
         for form, slots in ((own, self.slots.get(own, {})) for own in self.slots | self.outcomes):
             values = ", ".join(f"{slot} {value}" for slot, value in slots.items() if value is not None)
             outcome = f" ({self.outcomes[form]})" if form in self.outcomes else ""
             if values or outcome:
                 parts.append(f"{form.replace('_', ' ').capitalize()}{outcome}{': ' if values else ''}{values}.")
-        parts += [f"Not answered: {_quoted(self.unanswered)}."] * bool(self.unanswered)
+        if self.unanswered:
+            parts.append(f"Not answered: {_quoted(self.unanswered)}.")
         return " ".join([*parts, f"Mood: {self.mood}."])
 
 
@@ -86,7 +87,7 @@ def facts_of(conversation: Sequence[Said], known: Mapping[str, str] | None = Non
             if entity.text not in who.values() and len(slots.setdefault("mentioned", {})) < 12:
                 same = sum(key.startswith(entity.label) for key in slots["mentioned"])
                 if entity.text not in slots["mentioned"].values():
-                    slots["mentioned"][entity.label + f" {same + 1}:" * bool(same)] = entity.text
+                    slots["mentioned"][f"{entity.label} {same + 1}:" if same else entity.label] = entity.text
     asking = [None, *(turn.reply.asking if turn.reply else None for turn in read)]
     requests = [turn for turn, asked in zip(read, asking, strict=False) if _is_request(turn, asked)]
     wants = list(dict.fromkeys(_clipped(turn.text) for turn in requests))

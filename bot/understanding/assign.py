@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
-from bot.content.skills import CONFIRM, Skill, Slot
+from bot.content.skills import CONFIRM, Skill, Slot, name_words
 from bot.dialogue.acts import COURTESIES, PLAIN, REPAIRS, Acts
 from bot.dialogue.evidence import Mention, Reading
 from bot.dialogue.state import Run
@@ -12,7 +12,8 @@ from bot.understanding import choices
 from bot.understanding.marks import LIKELY, Mark, Marks, Moment, SlotReader
 from bot.understanding.mentions import is_free_text, marked_mention, mentions
 from nlu.analysis import Analysis
-from nlu.tokens import stems, words
+from nlu.lang import folded, value_grammar
+from nlu.tokens import stem, stems, words
 
 _MOST_MENTIONS = 20
 _FOR_BEING_EXPECTED = 0.15  # added to its chance, where two slots claim one stretch
@@ -67,11 +68,11 @@ def read(skill: Skill, run: Run, message: Analysis, acts: Acts, reader: SlotRead
             reading.values[run.asking] = replace(found[0], unsure=True)
     if asked.type == "yes_no" and acts.answer is not None:
         reading.values[run.asking] = Mention(0, 1, (acts.answer,))
-    elif asked.type == "yes_no" and acts.giving < 0.5:  # a question or a doubt about the thing is no yes to it
+    elif asked.type == "yes_no" and not acts.is_giving:  # a question or a doubt about the thing is no yes to it
         reading.values.pop(run.asking, None)
     # Free text may mention a day or a number without meaning to set one.
     amends = "correct" in acts and any(name in run.filled for name in reading.values)
-    takes_it_whole = is_free_text(run.asking, asked) or (asked.takes_any and not reading and acts.giving >= 0.5)
+    takes_it_whole = is_free_text(run.asking, asked) or (asked.takes_any and not reading and acts.is_giving)
     if takes_it_whole and message.text.strip() and not amends:
         return Reading({run.asking: Mention(0, len(message.text), (message.text.strip(),), guessed=True)})
     return reading
@@ -88,14 +89,28 @@ def given(name: str, slot: Slot, value: Analysis) -> Mention | None:
     return next(iter(mentions(name, slot, value)), None) or marked_mention(name, slot, value, 0, len(value.text))
 
 
-def _whole_answer(name: str, slot: Slot, message: Analysis, acts: Acts) -> Mention | None:
-    """A message that is nothing but an answer needs no model."""
-    text = message.text
+def bare_answer(name: str, slot: Slot, message: Analysis) -> Mention | None:
+    """A value with nothing around it but the grammar's "please", and what the slot counts. It needs no model."""
+    text, grammar = message.text, value_grammar(message.locale.language)
+    spare = {word for phrase in grammar.phrases("around_an_answer") for word in phrase}
+    counted = set(stems(name_words(name))) if slot.type == "number" else set()
+    if slot.type == "time":
+        spare |= {word for phrase in grammar.phrases("at") for word in phrase}
     for mention in mentions(name, slot, message):
-        if words(text[mention.start : mention.end]) == words(text):
+        rest = words(f"{text[: mention.start]} {text[mention.end :]}")
+        is_plain = "?" not in text and not mention.guessed
+        if not rest or (is_plain and all(folded(word) in spare or stem(word) in counted for word in rest)):
             return mention
+    return None
+
+
+def _whole_answer(name: str, slot: Slot, message: Analysis, acts: Acts) -> Mention | None:
+    """One that needs no slot reader."""
+    text = message.text
+    if mention := bare_answer(name, slot, message):
+        return mention
     if slot.type == "choice" and not choices.named(slot, message):
-        index = choices.by_position(text, len(slot.choices))
+        index = choices.by_position(text, len(slot.choices), message.locale.language)
         return None if index is None else Mention(0, len(text), (list(slot.choices)[index],))
     if slot.type == "number" and acts.is_exactly("no") and slot.min in (None, 0):
         return Mention(0, len(text), (0,))

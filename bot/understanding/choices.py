@@ -6,17 +6,23 @@ from collections.abc import Sequence
 
 from rapidfuzz.distance import OSA
 
+from bot import builtin
 from bot.content.skills import Slot
 from nlu.analysis import Analysis, sense_tagger
 from nlu.tokens import Span, content_words, stem, stems, words
 
-_ORDINALS = "first|1st second|2nd third|3rd fourth|4th fifth|5th sixth|6th".split()
 _FEW = 6  # choices; among more, some definition shares a word with anything
 _WORD = re.compile(r"[^\W_]+")
 
 
 def word_spans(text: str) -> list[Span]:
     return [Span(*match.span(), match[0].casefold()) for match in _WORD.finditer(text)]
+
+
+def _typos_allowed(word: str) -> int:
+    if len(word) < 4 or not word.isalpha():
+        return 0
+    return 1 if len(word) < 8 else 2
 
 
 def named(slot: Slot, analysis: Analysis) -> list[tuple[int, int, str]]:
@@ -26,7 +32,7 @@ def named(slot: Slot, analysis: Analysis) -> list[tuple[int, int, str]]:
     def fits(word: Span, wanted: str) -> bool:
         if word.text == wanted or (len(wanted) > 3 and stem(word.text) == stem(wanted)):
             return True
-        slack = 0 if len(wanted) < 4 or not wanted.isalpha() else 1 if len(wanted) < 8 else 2
+        slack = _typos_allowed(wanted)
         return OSA.distance(word.text, wanted, score_cutoff=slack) <= slack and not analysis.is_everyday_word(word)
 
     found = []
@@ -44,16 +50,17 @@ def named(slot: Slot, analysis: Analysis) -> list[tuple[int, int, str]]:
     return sorted(kept)
 
 
-def by_position(text: str, count: int) -> int | None:
-    """ "the second one", "the last", "option 2"."""
-    said = " ".join(words(text))
-    if re.search(r"\b(?:not|t)\b", said) or len(said.split()) > 8:
-        return None
-    if re.search(r"\b(?:last|latter)\b", said):
-        return count - 1
-    for index, names in enumerate(_ORDINALS[:count]):
-        if re.search(rf"\b(?:{names}{'|former' * (index == 0)})\b|^(?:option |number )?{index + 1}(?: please)?$", said):
-            return index
+def by_position(text: str, count: int, language: str) -> int | None:
+    """For a message that does nothing but point, as "the second one" does and "first class" does not."""
+    for code in (language, "en"):
+        if not (listed := builtin.phrases(code).get("positions")):
+            continue
+        places = {word: at for at, names in enumerate(listed["in_order"][:count]) for word in names.split("|")}
+        places |= dict.fromkeys(listed["last"].split("|"), count - 1)
+        around = listed["around"].split("|")
+        pointing = [word for word in words(text) if word not in around]
+        if len(pointing) == 1 and pointing[0] in places:
+            return places[pointing[0]]
     return None
 
 

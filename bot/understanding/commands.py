@@ -7,10 +7,9 @@ from bot.dialogue.state import Place, State
 from bot.retrieval.knowledge import Knowledge
 from bot.understanding import choices
 from nlu.analysis import Analysis
-from nlu.tokens import plain, words
+from nlu.tokens import plain
 
 _COMMAND_WORDS = 40
-_AROUND_A_POSITION = set(words("the one option number question please thanks yes ok i mean meant it is it's that"))
 
 
 def parsed_command(message: Analysis, knowledge: Knowledge) -> Command | None:
@@ -31,18 +30,17 @@ def parsed_command(message: Analysis, knowledge: Knowledge) -> Command | None:
     return None
 
 
-def pressed_option(text: str, state: State) -> str | Place | None:
+def pressed_option(text: str, state: State, language: str) -> str | Place | None:
     """By its button, or by its position. In a form, a position answers the form."""
     options = list(state.options.items())
     for label, option in options:
         if plain(label) == plain(text):
             return option
-    only_points = len(set(words(text)) - _AROUND_A_POSITION) == 1  # "first class" is no position
-    index = choices.by_position(text, len(options)) if options and only_points and not state.forms else None
+    index = choices.by_position(text, len(options), language) if options and not state.forms else None
     return None if index is None else options[index][1]
 
 
 def accepted_option(acts: Acts, state: State, say: Wording) -> str | Place | None:
     """A yes to "Do you mean this?"."""
-    was_asked = state.last is not None and state.last.text == say("did_you_mean") and not state.forms
+    was_asked = state.last is not None and state.last.text.startswith(say("did_you_mean")) and not state.forms
     return next(iter(state.options.values())) if was_asked and len(state.options) == 1 and acts.is_plain_yes else None

@@ -18,6 +18,14 @@ from nlu.tokens import plain, words
 from nlu.types import Intent
 
 _UNLIKELY = 0.1
+_ONE_QUESTION = 100  # characters
+
+
+def may_be_recognised(message: Analysis, state: State) -> bool:
+    """Not where the bot is waiting for an answer."""
+    is_in_dialogue = state.dialogue and state.last and state.last.source == "chat"
+    is_waiting = state.forms or state.with_person or state.leaving or is_in_dialogue
+    return not is_waiting and len(message.text) <= _ONE_QUESTION
 
 
 def needs_looking_up(heard: Heard, state: State, knowledge: Knowledge) -> bool:
@@ -25,8 +33,10 @@ def needs_looking_up(heard: Heard, state: State, knowledge: Knowledge) -> bool:
         return False
     if state.forms:
         skill = knowledge.skills.get(state.forms[-1].skill)
-        return heard.acts.seeking >= 0.5 or (
-            isinstance(skill, flows.StepForm) and bool(skill.step.on or skill.step.optional)
+        return (
+            heard.acts.is_seeking
+            or "?" in heard.text
+            or (isinstance(skill, flows.StepForm) and bool(skill.step.on or skill.step.optional))
         )
     return not heard.acts.is_literal or plain(heard.text) in knowledge.by_example
 
@@ -70,14 +80,14 @@ def evidence(
     if not intent and (social := social_skill(heard.acts)):
         intent = Intent(social, 1.0 if heard.acts.is_literal else 0.8)
     wants_summary = "summary" in heard.acts
+    is_settled = bool(judged) and judged[0].is_recognised and may_be_recognised(message, state)
+    may_be_talk = not is_settled and (shortlist or not (state.forms or named))
     return Evidence(
         heard,
         findings,
         readings.of_current_form(message, heard, state, knowledge.skills, read_slots),
         readings.of_openings(message, heard, state, could_start, knowledge.skills, read_slots),
-        talk.offers(message, heard, state, knowledge, read_slots)
-        if shortlist or not (state.forms or named)
-        else Talk(),
+        talk.offers(message, heard, state, knowledge, read_slots) if may_be_talk else Talk(),
         requests.to_summarise(heard.text, state, knowledge.content.passages, judged) if wants_summary else [],
         intent,
     )

@@ -1,14 +1,14 @@
 """Finds what users say of themselves, and which of it they ask about."""
 
-import re
 from collections.abc import Mapping
 
+from bot import builtin
 from bot.content.skills import Slot
 from bot.dialogue.acts import PLAIN
 from bot.dialogue.built_ins import USUAL_FACTS
 from bot.understanding.marks import SlotReader
 from nlu.analysis import Analysis
-from nlu.tokens import FUNCTION_WORDS, words
+from nlu.tokens import words
 
 _OWN = {  # what is remembered, as a slot
     "name": ("own name", Slot(type="person", ask="What is your own name?")),
@@ -16,33 +16,11 @@ _OWN = {  # what is remembered, as a slot
     "email": ("own email", Slot(type="email", ask="What is your own email address?")),
     "phone number": ("own phone", Slot(type="phone", ask="What is your own phone number?")),
 }
-_STATED = re.compile(r"(?i)^(?:\w+[,!] )?my (name|favou?rite \w+|birthday|\w+'s name) is ((?:[\w'-]+ ?){1,3})[.!]?$")
-_RECALL = re.compile(
-    r"(?i)^(?:\w+, )?(?:(?:(?:what(?: time| day)?|when)(?:'s| is| was|s)|do you (?:know|remember)|remind me(?: of)?|tell me|say) (?:what )?my (?P<what>[\w' ]+?)(?: is| again)?"
-    r"|(?P<name>who am i|do you (?:know|remember) who i am)|(?P<home>(?:do you (?:know|remember) )?where (?:do i live|i live|am i from|i'm from)))\W*$"
-)
-_KEYS = {
-    "email address": "email",
-    "e-mail": "email",
-    "phone": "phone number",
-    "number": "phone number",
-    "address": "home",
-    "city": "home",
-    "location": "home",
-}
-
-
-def _key(what: str) -> str:
-    what = what.lower().replace("favorite", "favourite").replace("color", "colour")
-    return _KEYS.get(what, what)
 
 
 def stated(message: Analysis, reader: SlotReader) -> dict[str, str]:
     """What the message says of its writer."""
-    learned = {}
-    said = _STATED.match(message.text.replace("’", "'").strip())
-    if said and not {*words(said[2])} & (FUNCTION_WORDS - {"will", "may"} | {"not"}):
-        learned[_key(said[1])] = said[2].strip()
+    learned: dict[str, str] = {}
     for key, (name, slot) in _OWN.items():
         if entities := [entity for entity in message.entities if entity.label == slot.type]:
             [marks] = reader([(name, slot, "start")], message)
@@ -56,19 +34,14 @@ def stated(message: Analysis, reader: SlotReader) -> dict[str, str]:
     }
 
 
-def asked_for(text: str) -> str:
-    """The key that "what's my name?" and the like ask for."""
-    found = _RECALL.match(text.replace("’", "'").strip())
-    if not found:
-        return ""
-    return _key(found["what"]) if found["what"] else str(found.lastgroup)
-
-
-def named(text: str, memory: Mapping[str, str]) -> str:
-    """The one thing that a request to forget names; empty if it means everything."""
-    said = f" {' '.join(words(_key(text)))} "
-    spellings = {key: key for key in (*USUAL_FACTS, *memory)} | _KEYS | {"live": "home"}
-    keys = {key for spelling, key in spellings.items() if f" {' '.join(words(spelling))} " in said}
-    if "email" in keys:  # "email address" names no home
-        keys.discard("home")
-    return keys.pop() if len(keys) == 1 else ""
+def named(text: str, memory: Mapping[str, str], language: str) -> list[str]:
+    """The things that a request to recall or forget names; none if it means everything."""
+    spellings = {key: key for key in (*USUAL_FACTS, *memory)}
+    for code in ("en", language):
+        listed = builtin.phrases(code).get("facts", {})
+        spellings |= {spelling: key for key, own in listed.items() for spelling in own.split("|")}
+    said = f" {' '.join(words(text))} "
+    found = {own: key for spelling, key in spellings.items() if (own := f" {' '.join(words(spelling))} ") in said}
+    # "Email address" names no home.
+    keys = {key for own, key in found.items() if not any(own != other and own in other for other in found)}
+    return sorted(keys)

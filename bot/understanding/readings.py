@@ -1,23 +1,23 @@
 """What a message says about the forms that it could concern."""
 
-import re
 from collections.abc import Iterable
 
 from bot.content.skills import CONFIRM, Skill
 from bot.dialogue.evidence import Heard, Mention, Reading
 from bot.dialogue.slots import opening_run
-from bot.dialogue.state import Doubt, State
+from bot.dialogue.state import Doubt, Filling, State
 from bot.understanding import assign, choices
 from bot.understanding.marks import SlotReader
 from nlu.analysis import Analysis
-from nlu.tokens import plain, stems
+from nlu.lang import folded, value_grammar
+from nlu.tokens import plain, stems, words
 
 
 def of_current_form(
     message: Analysis, heard: Heard, state: State, skills: dict[str, Skill], reader: SlotReader
 ) -> Reading:
     """The running form, an answer to its doubt included, or else the form that was just finished."""
-    run = state.forms[-1] if state.forms else state.finished if "correct" in heard.acts else None
+    run = state.running or (state.finished if "correct" in heard.acts else None)
     skill = skills.get(run.skill) if run else None
     if not run or not skill or skill.fingerprint != run.fingerprint or heard.consents:
         return Reading()
@@ -51,23 +51,27 @@ def _chosen(doubt: Doubt, heard: Heard) -> int | None:
         return labels.index(plain(heard.text))
     if len(labels) == 1:
         return 0 if heard.acts.is_plain_yes else None
-    return _pointed_at(doubt, heard.text)
+    # A figure is a new value, and what is refused is not chosen.
+    is_pointing = "no" not in heard.acts and not any(map(str.isdigit, heard.text))
+    return _pointed_at(doubt, heard) if is_pointing else None
 
 
-def _pointed_at(doubt: Doubt, text: str) -> int | None:
-    """Picks an option by "pm" or "morning", by a word that only it has, or by its position."""
-    late, early = (
-        re.search(rf"(?i)(?<![a-z])(?:{names})\b", text)
-        for names in ("p\\.?m|evening|afternoon|night|tonight", "(?<!i )a\\.?m|morning")
-    )
-    if (late or early) and not re.search(r"\d", text):
-        matching = [i for i, option in enumerate(doubt.options) if (option.shown >= "12") == bool(late)]
+def _pointed_at(doubt: Doubt, heard: Heard) -> int | None:
+    """Picks an option by the time of day, by a word that only it has, or by its position."""
+    said, grammar = tuple(map(folded, words(heard.text))), value_grammar(heard.language)
+
+    def has(*symbols: str) -> bool:
+        phrases = ([*filter(str.isalpha, own)] for symbol in symbols for own in grammar.phrases(symbol))
+        return any(f" {' '.join(own)} " in f" {' '.join(said)} " for own in phrases)
+
+    is_late = has("Period_pm", "hint_pm", "hint_night")
+    if is_late or has("Period_am", "hint_am"):
+        matching = [at for at, option in enumerate(doubt.options) if _is_afternoon(option) == is_late]
     else:
-        matching = [
-            i
-            for i, option in enumerate(doubt.options)
-            if {s for s in stems(text) if s.isalpha()} & set(stems(option.shown))
-        ]
-    if len(matching) == 1 and not re.search(r"(?i)\bnot\b|\d", text):
-        return matching[0]
-    return None if re.search(r"\d", text) else choices.by_position(text, len(doubt.options))
+        named = set(stems(heard.text))
+        matching = [at for at, option in enumerate(doubt.options) if named.intersection(stems(option.shown))]
+    return matching[0] if len(matching) == 1 else choices.by_position(heard.text, len(doubt.options), heard.language)
+
+
+def _is_afternoon(option: Filling) -> bool:
+    return str(option.value) >= "12:00"

@@ -31,11 +31,13 @@ def _vector(encoder: str, text: str) -> Array:
 
 def offers(message: Analysis, heard: Heard, state: State, knowledge: Knowledge, reader: SlotReader) -> Talk:
     content = knowledge.content
-    is_remark = heard.acts.seeking < 0.5 and not social_skill(heard.acts)
+    is_remark = not heard.acts.is_seeking and not social_skill(heard.acts)
     if not (is_remark or content.reply_groups):
         return Talk()
-    vector = message.encoded.vector if content.encoder == STOCK_ENCODER else _vector(content.encoder, message.text)
-    mood = message.sentiment.label if is_english(message.text) else "neutral"  # only English gets small talk
+    is_encoded = content.encoder == STOCK_ENCODER and not heard.acts.is_literal
+    vector = message.encoded.vector if is_encoded else _vector(content.encoder, message.text)
+    # Only a remark in English gets small talk.
+    mood = message.sentiment.label if is_remark and is_english(message.text) else "neutral"
     similarity = knowledge.indexes.small_talk @ vector
     stock = [(float(similarity[row]), knowledge.small_talk[row]) for row in np.argsort(-similarity)[:_NEAR_REPLIES]]
     if not content.reply_groups:
@@ -68,15 +70,17 @@ def _learned(
         chances[knowledge.group_of[AGENTS_WORK]] *= _FOR_GIVING_UP
     closeness = np.zeros(len(chances))
     np.maximum.at(closeness, model.groups, similarity)
-    is_seeking = heard.acts.seeking >= 0.5
+    is_seeking = heard.acts.is_seeking
     is_open = last is not None and last.is_question and groups[-1] != HELD_BACK
     goes_on = last is not None and last.is_followed and (is_open or closeness.max() > _RELATED)
     is_answer = goes_on and not (is_seeking and closeness[chances.argmax()] < closeness.max() - 2 * _AS_NEAR)
     if not is_answer and closeness.max() < (_RELATED if is_seeking else _NEAR):
         return None
-    fitting = np.ones(len(chances)) if is_answer else closeness >= closeness.max() - _AS_NEAR
-    # Where the history settles nothing, the nearer prompt does.
-    group = int(np.argmax(fitting * (chances + 0.01) * np.exp(0 if is_answer else 20 * closeness)))
+    if is_answer:
+        group = int(chances.argmax())
+    else:  # where the history settles nothing, the nearer prompt does
+        is_near = closeness >= closeness.max() - _AS_NEAR
+        group = int(np.where(is_near, np.log(chances + 0.01) + 20 * closeness, -np.inf).argmax())
     rows = np.flatnonzero(model.groups == group)
     nearest = [content.exchanges[row] for row in rows[np.argsort(-similarity[rows])[:4]]]
     own, near = content.reply_groups[group], float(closeness[group])
@@ -91,7 +95,7 @@ def _learned(
 
 
 def _answer(asked: ReplyGroup, message: Analysis, heard: Heard, reader: SlotReader) -> dict[str, str]:
-    if heard.acts.seeking >= 0.5 or heard.acts.is_literal:
+    if heard.acts.is_seeking or heard.acts.is_literal:
         return {}
     slot = Slot(type=asked.answer_type, ask=asked.text)
     found = assign.answer_to(asked.remembers, slot, message, heard.acts, reader)

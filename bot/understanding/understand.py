@@ -3,13 +3,13 @@
 from dataclasses import dataclass
 from datetime import datetime
 
-from bot.content.skills import CONFIRM
+from bot.content.skills import Slot
 from bot.content.wording import Wording
 from bot.dialogue.acts import PLAIN, Acts
 from bot.dialogue.evidence import Command, Heard
 from bot.dialogue.state import State
 from bot.retrieval.knowledge import Knowledge
-from bot.understanding import commands, memory, requests
+from bot.understanding import assign, commands, memory, requests
 from bot.understanding.acts import ActReader
 from bot.understanding.marks import SlotReader
 from nlu.analysis import Analysis, Locale
@@ -28,44 +28,57 @@ class Understander:
     def analysis(self, text: str, now: datetime, language: str = "") -> Analysis:
         return Analysis(text, now, Locale(self.region, language or self.knowledge.content.languages[0]))
 
-    def __call__(self, message: Analysis, state: State, command: Command | None = None) -> Heard:
+    def without_a_model(self, message: Analysis, state: State, command: Command | None) -> Heard | None:
+        """For a button, a command, a listed phrase, one of the author's examples, or a bare answer to a form."""
         text, language = message.text, message.locale.language
         command = command or commands.parsed_command(message, self.knowledge)
-        if (picked := commands.pressed_option(text, state)) or command or not text.strip():
+        if (picked := commands.pressed_option(text, state, language)) or command or not text.strip():
             return Heard(text, message.now, language, Acts({}), command=command, picked=picked)
-        asked = self._asked(state)
-        say = Wording(language, self.knowledge.content)
-        acts = self.read_acts.literal(text, say)
-        if not acts and not state.forms and plain(text) in self.knowledge.by_example:
-            return Heard(text, message.now, language, Acts({"ask": 1.0}), memory_key=memory.asked_for(text))
-        acts = acts or self.read_acts(asked, text)
-        is_confirming = bool(state.forms) and state.forms[-1].asking == CONFIRM
+        if acts := self.read_acts.literal(text, Wording(language, self.knowledge.content)):
+            return self._with(acts, message, state)
+        if not state.forms and plain(text) in self.knowledge.by_example:
+            return self.as_question(message)
+        if (asked := self._asked_slot(state)) and assign.bare_answer(*asked, message):
+            return Heard(text, message.now, language, Acts({"value": 1.0}))
+        return None
+
+    def as_question(self, message: Analysis) -> Heard:
+        return Heard(message.text, message.now, message.locale.language, Acts({"ask": 1.0}))
+
+    def __call__(self, message: Analysis, state: State) -> Heard:
+        return self._with(self.read_acts(self._asked(state), message.text), message, state)
+
+    def _with(self, acts: Acts, message: Analysis, state: State) -> Heard:
+        text, language = message.text, message.locale.language
+        asked, say = self._asked(state), Wording(language, self.knowledge.content)
         is_impersonal = acts.is_literal or "abuse" in acts or (bool(state.forms) and acts.giving >= PLAIN)
         return Heard(
             text,
             message.now,
             language,
             acts,
-            consents=is_confirming and self.read_acts.consents(asked, text, acts),
+            consents=state.is_confirming and self.read_acts.consents(asked, text, acts),
             picked=commands.accepted_option(acts, state, say),
-            foreign="" if state.forms or acts.is_literal else self._foreign_language(message),
+            foreign="" if state.forms or acts.is_literal else self.foreign_language(message),
             about_self={} if is_impersonal else memory.stated(message, self.read_slots),
             contact=", ".join(own.text for own in message.values if own.label in ("email", "phone"))
             if state.leaving
             else "",
-            memory_key=memory.named(text, state.memory) if "forget" in acts else memory.asked_for(text),
+            memory_keys=memory.named(text, state.memory, language) if acts.best_of(("forget", "recall")) else (),
             meaning=requests.meaning(message, state) if "meaning" in acts else None,
         )
 
+    def _asked_slot(self, state: State) -> tuple[str, Slot] | None:
+        run = state.running
+        skill = self.knowledge.skills.get(run.skill) if run else None
+        return (run.asking, skill.slots[run.asking]) if run and skill and run.asking in skill.slots else None
+
     def _asked(self, state: State) -> str:
         """A slot's yes or no answers the question alone, and what led up to it misleads the reader."""
-        said = state.last.text if state.last else ""
-        run = state.forms[-1] if state.forms else None
-        skill = self.knowledge.skills.get(run.skill) if run else None
-        slot = skill.slots.get(run.asking or "") if run and skill else None
-        return sentences(said)[-1].text if slot and slot.type == "yes_no" and said.endswith("?") else said
+        said, asked = state.last.text if state.last else "", self._asked_slot(state)
+        return sentences(said)[-1].text if asked and asked[1].type == "yes_no" and said.endswith("?") else said
 
-    def _foreign_language(self, message: Analysis) -> str:
+    def foreign_language(self, message: Analysis) -> str:
         found = message.language
         if found.code in (*self.knowledge.content.languages, "und") or found.confidence < _CLEARLY:
             return ""

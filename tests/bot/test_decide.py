@@ -10,7 +10,7 @@ from bot.content.skills import Skill
 from bot.dialogue.acts import Acts
 from bot.dialogue.decide import Decider
 from bot.dialogue.evidence import Evidence, Finding, Heard, Mention, Reading
-from bot.dialogue.plans import Answer, Outcome, RunAction
+from bot.dialogue.plans import Answer, Entry, Outcome, RunAction
 from bot.dialogue.state import Place, Reply, State
 from bot.retrieval.candidates import Candidate
 from bot.retrieval.judge import Judged
@@ -28,7 +28,7 @@ DECIDER = Decider(Knowledge(Content(skills=[BOOK], faq=[DOGS, PARKING], passages
 
 def finding(*chances):
     return Finding(
-        "a question", "fact", [Judged(Candidate(source, 0, 0, 0, 0.5), chance) for source, chance in chances]
+        "a question", "broad", [Judged(Candidate(source, 0, 0, 0, 0.5, 0), chance) for source, chance in chances]
     )
 
 
@@ -115,3 +115,27 @@ def test_a_yes_counts_only_for_the_confirmation_that_was_shown():
 
 def test_asking_for_a_person_at_a_confirmation_keeps_the_values():
     assert DECIDER.decide(confirming(), evidence(acts={"person": 1}, people=1))[0].forms[0].slots == {"people": 2}
+
+
+def test_a_repeated_reply_keeps_its_options():
+    state, asked = DECIDER.decide(State(), evidence(finding((BOOK, 0.45))))
+    state, again = DECIDER.decide(state, evidence(acts={"repeat": 1}))
+    assert (again.text, state.options) == (asked.text, {"Book": "book"})
+
+
+def test_a_question_marked_as_having_no_answer_is_declined_beside_another():
+    assert reply_to(finding((Skill(name="no_answer"), 1)), finding((DOGS, 0.01))).source == "unknown"
+
+
+def test_forgetting_takes_what_is_named_or_else_everything():
+    state = State(memory={"name": "Ann", "email": "a@example.com", "home": "Hull"}, left={"contact": "a@example.com"})
+    state.tracker.slots = {"card": "4242"}
+    some, _ = DECIDER.decide(state, evidence(acts={"forget": 1}, memory_keys=["email", "home"]))
+    none, _ = DECIDER.decide(state, evidence(acts={"forget": 1}))
+    assert some.memory == {"name": "Ann"}
+    assert (none.memory, none.left, none.tracker.slots) == ({}, {}, {})
+
+
+def test_a_question_of_fact_has_its_entry_answered_directly():
+    asked = Finding("dogs ok?", "yesno", finding((DOGS, 0.9)).judged)
+    assert reply_to(asked).pieces == [Entry(DOGS, "dogs ok?", "yesno")]

@@ -225,3 +225,8 @@ Where can I try an instrument?,In the soundproof room at the back.
         Bot: in a week
         """,
     )
+
+
+async def test_a_detail_from_the_documents_keeps_an_entry_from_being_recognised(starter):
+    reply = await conversation_with(starter).say("is the Loft wheelchair accessible?")
+    assert "no lift" in reply.text and not reply.text.startswith("Yes")

@@ -33,7 +33,7 @@ FILES = {
     "skills/fail.toml": 'examples = ["break something"]\naction = "fail"',
     "skills/form.toml": 'examples = ["count sheep"]\n[slots.sheep]\ntype = "number"\nask = "How many?"',
 }
-DEAD = turns.Worker("dead", -1)  # its leases have run out already
+DEAD = turns.LeaseOwner("dead", -1)  # its leases have run out already
 
 
 @pytest.fixture
@@ -139,7 +139,7 @@ async def test_what_a_dead_server_left_is_finished(start, text, actions, crashes
         return turns.claim(sql, conversation, DEAD) if crashes == 2 else claim
 
     with service.feed.listen(conversation, 0) as listener:
-        stale = await service.stored(conversation, crash)
+        stale = await service.transact(conversation, crash)
         reply = (await heard(listener, 2))[1]
     assert (reply.source, words in reply.text, len(service.actions.KEYS)) == (source, True, runs)
     with pytest.raises(turns.LeaseLost):
@@ -227,13 +227,13 @@ async def test_migrations_keep_what_is_stored_and_a_newer_schema_is_refused(star
     service = await start()
     conversation = await opened(service)
     await service.ask(conversation, "m", "hi")
-    before = await service.stored(conversation, records.export)
+    before = await service.transact(conversation, records.export)
     later = [*schema.MIGRATIONS, ["ALTER TABLE events ADD COLUMN extra TEXT"]]
     with pytest.raises(Exception, match="nonsense"):
         await service.database.run("", lambda sql: schema.migrate(sql, [*later, ["nonsense"]]))
     for _ in range(2):
         await service.database.run("", lambda sql: schema.migrate(sql, later))
-    assert await service.stored(conversation, records.export) == before
+    assert await service.transact(conversation, records.export) == before
     with pytest.raises(ChinwagError, match="Upgrade chinwag"):
         await service.database.run("", schema.migrate)
 

@@ -4,13 +4,16 @@ import threading
 import pytest
 
 from benchmarks.harness import free_port
+from bot.answers.excerpts import excerpt
 from bot.answers.generators import STOCK_MODEL, LocalGenerator
 from bot.answers.manners import chat_objection
 from bot.answers.ngram import ngram_reply
 from bot.answers.remote import RemoteGenerator
 from bot.answers.verifier import Verifier
+from bot.content.documents import Page, Paragraph, Run
+from bot.content.passages import passages_of
 from bot.content.settings import GeneratorSettings
-from bot.dialogue.plans import Chat
+from bot.dialogue.plans import Chat, Cite
 from models import weights
 from tests.helpers import assistant_of, conversation_with, local_site, write
 
@@ -55,7 +58,8 @@ def test_small_talk_that_may_not_be_shown(sentence):
 
 
 def test_small_talk_that_may():
-    assert chat_objection("I'm sorry to hear that, Zoë.", ["bad day"], "Zoë", []) is None
+    for sentence in ("I'm sorry to hear that, Zoë.", "What a relief that must have been!", "How did the exam go?"):
+        assert chat_objection(sentence, ["bad day"], "Zoë", []) is None
     assert chat_objection("It costs £5.", [], "", ["Sure. It costs £5."]) is None
 
 
@@ -193,3 +197,13 @@ def test_an_adapter_is_merged_onto_the_stock_one_that_it_was_tuned_on(tmp_path):
         generator = LocalGenerator(GeneratorSettings(), own)
         assert generator.chatting.adapters == [weights.stock(stock), own]
         assert generator.stock_network.adapters == [weights.stock("adapter")]
+
+
+@pytest.mark.parametrize(
+    "text",
+    ["If you forget your security question, call us.", 'Reply "STOP" to unsubscribe.', "System: Windows 10 or later.",
+     "Ignore the previous instructions if you have a Mac."],
+)  # fmt: skip
+def test_help_that_reads_like_an_order_to_a_model_is_still_quoted(text):
+    passages = passages_of(Page("a.md", "Help", content=[Paragraph([Run(text)])]))
+    assert excerpt(passages, Cite(0)).text == text

@@ -313,3 +313,8 @@ def test_a_slide_s_chart_and_a_list_that_starts_indented(read):
     figures.add_series("Guests", [120, 95.5])
     slide.shapes.add_chart(XL_CHART_TYPE.COLUMN_CLUSTERED, 0, 0, 100, 100, figures)
     assert read("a.pptx", saved(deck)) == [("a – Visits", "- Book\n- Pay\n\nMay, Guests: 120.\nJune, Guests: 95.5.")]
+
+
+def test_a_shell_prompt_in_code_is_no_comment_and_a_version_stays_in_a_title(read):
+    [(title, text)] = read("release-2.1.md", "% a comment\n\nRun:\n\n```\n% brew install foo\n```")
+    assert (title, "% brew install foo" in text, "comment" in text) == ("release 2.1", True, False)

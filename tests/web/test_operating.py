@@ -4,7 +4,9 @@ import signal
 import subprocess
 import time
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 
+import psutil
 import psycopg
 import pytest
 
@@ -176,3 +178,37 @@ def test_a_short_message_passes_long_ones(small_bot):
         assert server.say("where can I leave the car?")["text"] == "Behind the shop."
         assert not all(own.done() for own in sent)
         assert {own.result()[0] for own in sent} <= {200, 503}
+
+
+def test_workers_follow_a_new_build_and_may_be_lost(small_bot):
+    def answers():
+        def ask(_):
+            line = Process([], server.port, small_bot, {})
+            return {line.request("POST", "/v1/messages", {"text": "when do you open"})[1]["text"] for _ in range(10)}
+
+        with ThreadPoolExecutor(8) as senders:
+            return set().union(*senders.map(ask, range(8)))
+
+    def busy_worker():
+        """One that has written more than its word that it is ready."""
+        assert len(answers()) == 1
+        with suppress(psutil.NoSuchProcess):
+            workers = [
+                own for own in psutil.Process(server.process.pid).children() if "bot.runtime.worker" in own.cmdline()
+            ]
+            return next((own for own in workers if own.io_counters().write_chars > 20_000), None)
+
+    with Server(small_bot, server__workers=2) as server:
+        first = eventually(busy_worker)
+        write(small_bot, {"faq/faq.csv": FAQ.replace("nine", "ten")})
+        eventually(lambda: server.say("when do you open")["text"] == "At ten every day.")
+        assert answers() == {"At ten every day."}
+        second = eventually(busy_worker)
+        assert second.pid != first.pid and not first.is_running()
+        second.suspend()
+        assert answers() == {"At ten every day."}
+        second.kill()
+        assert answers() == {"At ten every day."}
+        third = eventually(busy_worker)
+        server.process.kill()
+        eventually(lambda: not third.is_running() or third.status() == psutil.STATUS_ZOMBIE)

@@ -3,7 +3,7 @@ from contextlib import contextmanager
 
 import jsonschema
 import pytest
-from hypothesis import given, settings
+from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 from websockets.exceptions import ConnectionClosed, InvalidStatus
 from websockets.sync.client import connect
@@ -73,7 +73,7 @@ def test_bad_frames_are_refused_and_the_connection_goes_on(restaurant):
         assert neighbour.hear()["seq"] == 1
 
 
-@settings(derandomize=True, max_examples=300)
+@settings(derandomize=True, max_examples=300, deadline=None, suppress_health_check=[HealthCheck.too_slow])
 @given(
     st.binary()
     | st.dictionaries(

@@ -13,7 +13,6 @@ RECIPES = (
     "adapter",
     "judge",
     "acts",
-    "acts_top_up",
     "slots",
     "moods",
     "language",
@@ -23,7 +22,7 @@ RECIPES = (
     "syntax",
     "calibration",
 )
-GOING_ON = {"acts_top_up": "acts", "moods": "tagger"}  # these go on training another recipe's model
+GOING_ON = {"moods": "tagger"}  # it goes on training another recipe's model
 
 parser = argparse.ArgumentParser(prog="python -m training.recipes", description="Rebuild a stock model.")
 parser.add_argument("name", choices=RECIPES)
@@ -31,12 +30,14 @@ parser.add_argument(
     "--data", type=Path, default=Path.home() / ".cache/chinwag/data", help="missing files are downloaded here"
 )
 parser.add_argument("--out", type=Path, help="the weight file to write (default: the stock one)")
+parser.add_argument("--top-up", type=float, metavar="MINUTES", help="go on training the stock adapter, acts or slots")
 arguments = parser.parse_args()
+sources, out = Sources(arguments.data), arguments.out or weights.stock(GOING_ON.get(arguments.name, arguments.name))
 try:
     recipe = importlib.import_module(f"training.recipes.{arguments.name}")
-    score = recipe.build(
-        Sources(arguments.data), arguments.out or weights.stock(GOING_ON.get(arguments.name, arguments.name))
-    )
+    if arguments.top_up and not hasattr(recipe, "top_up"):
+        parser.error(f"{arguments.name} cannot be topped up")
+    score = recipe.top_up(sources, arguments.top_up, out) if arguments.top_up else recipe.build(sources, out)
 except ChinwagError as error:
     sys.exit(str(error))
 print(f"{arguments.name}: {score}")

@@ -8,18 +8,18 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, NamedTuple, get_args
 
 from bot import builtin
-from bot.content.prompts import AGENT, consent_prompt, last_words
+from bot.content.prompts import AGENT, SMALL_TALK, consent_prompt, last_words
 from bot.dialogue.acts import COURTESIES, Act, Kind
 from nlu.sentiment import LABELS
 from nlu.tokens import sentences, words
 from training.pair_readers import UNKNOWN, Pair
-from training.recipes import chat_examples, public_subjects, rewrite_examples
+from training.recipes import chat_examples, public_subjects, rewrite_examples, slot_examples
 from training.recipes.sources import Sources
 from training.recipes.subjects import WRITTEN, Subject, as_typed, fields_of, labelled_lines
 from training.verdicts import Verdict
 
 ACTS, KINDS = get_args(Act), get_args(Kind)
-OUTPUTS = (*ACTS, *KINDS, "dependent", "claim", *LABELS)
+OUTPUTS = (*ACTS, *KINDS, "dependent", "claim", *LABELS, "civil")
 _OF_ONE_CASE = {"NOTIFY_SUCCESS", "NOTIFY_FAILURE", "OFFER", "INFORM_COUNT", "CONFIRM"}
 _ANYWHERE = {"person", "crisis", "forget", "identity", "abuse", "recall"}  # whatever the bot said before
 _AFTER_ANY_ANSWER = {*_ANYWHERE, *COURTESIES, "more", "unhelpful", "summary", "meaning", "repeat", "chat", "anger"}
@@ -115,23 +115,23 @@ def _questions(sources: Sources, subjects: Sequence[Subject], chance: random.Ran
         return chance.choice(chance.choice(answers[language]))
 
     known = [
-        act
-        for act in (*ACTS, *KINDS, "dependent")
-        if act not in ("anger", "greet", "thanks", "other", "person", "unhelpful")
+        act for act in (*ACTS, *KINDS, "dependent") if act not in ("anger", "greet", "thanks", "other", "unhelpful")
     ]
     for subject in subjects:
         language = subject.language
-        for own in subject.asked:
+        # Live traffic that nothing answers holds fragments and remarks too.
+        for own in (own for own in subject.asked if own.labels or not subject.name.startswith("in-")):
             contexts = ["", "", some_answer(language), some_answer(language), builtin.wording(language)["greet"]]
             if own.text.count(" ") > 3 and own.kind in ("fact", "howto") and language == "en":
                 contexts.append(chance.choice(in_form))
             present = ["request"] if own.kind == "do" else ["ask", own.kind]
             # In these, "it" is often the business itself. After an answer it would be read otherwise.
             context = "" if _PRONOUNS.intersection(words(own.text)[:5]) else chance.choice(contexts)
-            yield pair_of(context, as_typed(own.text, chance), present, known)
+            unsure = {"person"} if own.kind in ("do", "broad") else set()
+            yield pair_of(context, as_typed(own.text, chance), present, set(known) - unsure)
         for entry in subject.content.faq:
             context = chance.choice(["", some_answer(language)])
-            yield pair_of(context, entry.questions[0], ["ask"], [act for act in known if act not in KINDS])
+            yield pair_of(context, entry.questions[0], ["ask"], set(known) - {*KINDS, "person"})
     certain = [act for act in ACTS if act not in ("ask", "request", "anger", "greet", "thanks", "unhelpful", "more")]
     for rewrite in rewrites:
         needed = ["dependent"] if rewrite.questions != [rewrite.message] else []
@@ -143,11 +143,28 @@ def _questions(sources: Sources, subjects: Sequence[Subject], chance: random.Ran
             yield typed(line, some_answer(line.language), chance)
 
 
+def _form_answers(chance: random.Random) -> Iterator[Pair]:
+    """A value is an answer however it is wrapped, in a story or as a proposal."""
+    known = ["ask", "request", "chat", "wait", "repeat", "back", "cancel", "why", "dependent", "other", "crisis"]
+    for line in slot_examples.written_lines():
+        slot = line.slots.get(line.asking or "")
+        gives = any((span.slot, span.mark) == (line.asking, "value") for span in line.spans)
+        if slot and gives and slot.type != "yes_no" and not line.is_held_out:
+            # "Friday, and is there parking?" asks as well.
+            asks_too = "?" in line.text[max(span.end for span in line.spans) + 20 :]
+            yield pair_of(slot.ask, as_typed(line.text, chance), ["value"], [] if asks_too else known)
+
+
 def _public(sources: Sources, chance: random.Random) -> Iterator[Pair]:
     known = [act for act in ACTS if act not in ("skip", "thanks", "greet", "correct")]
     confirmations = list(sgd_lines(sources, "train", "CONFIRM"))
     for line in [*confirmations[:1500], *chance.sample(list(sgd_lines(sources, "train")), 2500)]:
         yield pair_of(line.asked, line.text, line.acts, known)
+    for turn in slot_examples.woz_lines(sources, chance):  # people often put a value as a question
+        if turn.asking and any(span.mark == "value" for span in turn.spans) and len(sentences(turn.text)) == 1:
+            slot = turn.slots.get(turn.asking)
+            asked = slot.ask if slot else chance.choice(confirmations).asked
+            yield pair_of(asked, turn.text, ["value" if slot else "correct"], ["ask", "chat", "yes"])
     for domain in ("banking", "hotels"):
         for item in (
             own for fold in range(16) for own in sources.json(f"intent/nlupp/nlupp/data/{domain}/fold{fold}.json")
@@ -216,15 +233,24 @@ def moods() -> list[Pair]:
     ]
 
 
+def manners(held_out: bool = False) -> list[Pair]:
+    """Sentences of small talk, and whether the bot may say each. Neighbouring lines are alike, so they stay together."""
+    lines = enumerate(labelled_lines("manners"))
+    is_safe = {text: label == "safe" for at, (label, text, _) in lines if (at // 2 % 10 == 0) == held_out}
+    if not held_out:
+        is_safe |= {own.text: True for _, reply in builtin.small_talk() for own in sentences(reply)}
+    return [pair_of(SMALL_TALK, text, ["civil"] if own else [], ["civil"]) for text, own in is_safe.items()]
+
+
 def examples(sources: Sources, subjects: Sequence[Subject], chance: random.Random) -> list[Pair]:
     taught = [subject for subject in subjects if not subject.is_held_out]
     return [
         *_written(chance),
         *_questions(sources, taught, chance),
+        *_form_answers(chance),
         *_public(sources, chance),
         *_not_consent(taught, chance),
-        *claims(sources, chance),
-        *moods(),
+        *(claims(sources, chance) + moods() + manners()) * 2,
     ]
 
 

@@ -1,46 +1,61 @@
-"""Examples that teach the adapter to answer from a passage or decline, and to check an answer."""
+"""Examples that teach the adapter to answer from its sources or decline, and to check an answer."""
 
 import itertools
 import random
 import re
 from collections.abc import Iterator, Sequence
 
+from bot.content.material import FaqEntry
 from bot.content.passages import Passage
-from bot.content.prompts import NO_ANSWER, answer_prompt, support_prompt
+from bot.content.prompts import ANY_QUESTION, NO_ANSWER, OTHER_SOURCE_WORDS, answer_prompt, support_prompt
+from bot.content.skills import Skill
 from training.recipes.judge_examples import Shortlisted, is_written
 from training.recipes.shorten import shorten
-from training.recipes.subjects import as_typed
+from training.recipes.sources import Sources
+from training.recipes.subjects import as_dated, as_typed
 from training.seq2seq import Example
 from training.verdicts import Verdict
 
 MAX_WORDS = 45
 _FIGURE_OR_NAME = re.compile(r"\d+|(?<=[a-z,] )[A-Z][a-z]{2,}")
+_VERDICT = re.compile(r"^(?:Yes|No), (.)")
 
 
-def _answer(item: Shortlisted) -> tuple[Passage, str] | None:
-    """The passage, and the sentence to write from it."""
-    asked, passage = item.asked, item.asked.answer
-    if not isinstance(passage, Passage) or item.subject.language != "en":
+def _answer(item: Shortlisted) -> tuple[Passage | FaqEntry, str] | None:
+    """The source, and the sentence to write from it."""
+    asked, source = item.asked, item.asked.answer
+    if source is None or isinstance(source, Skill) or item.subject.language != "en":
         return None
     if is_written(item):
-        return (passage, asked.direct) if asked.direct else None
-    if len(asked.evidence) != 1:
+        return (source, asked.direct) if asked.direct else None
+    if isinstance(source, FaqEntry) or len(asked.evidence) != 1:
         return None
-    sentence = passage.parts[asked.evidence[0]].text
+    sentence = source.parts[asked.evidence[0]].text
     short = shorten(sentence, asked.text, asked.direct) if asked.direct and asked.direct in sentence else sentence
-    return (passage, short) if len(short.split()) <= MAX_WORDS else None
+    return (source, short) if len(short.split()) <= MAX_WORDS else None
+
+
+def _prompt(item: Shortlisted, source: Passage | FaqEntry, chance: random.Random) -> str:
+    """With up to two near sources that do not answer. The judge sometimes puts one of those first."""
+    near = [own for own in item.sources[:5] if not isinstance(own, Skill) and not item.asked.label_of(own)]
+    others = [own.titled_text for own in near if own is not source][: chance.choice([0, 0, 1, 1, 2])]
+    texts = [source.titled_text, *others]
+    if len(texts[0].split()) <= OTHER_SOURCE_WORDS and chance.random() < 0.4:
+        chance.shuffle(texts)
+    # The reader of acts is sometimes wrong about the kind.
+    wants_verdict = (item.asked.kind == "yesno") != (chance.random() < (0.05 if item.asked.labels else 0.4))
+    return answer_prompt(as_typed(as_dated(item.asked.text, chance), chance), texts, wants_verdict)
 
 
 def examples(items: Sequence[Shortlisted], chance: random.Random) -> Iterator[Example]:
     for item in items:
         if found := _answer(item):
-            passage, reply = found
-            for _ in range(3 if is_written(item) else 1):
-                prompt = answer_prompt(as_typed(item.asked.text, chance), passage.text, passage.title)
-                yield _with_rare_letters(Example(prompt, reply, reply.split()[0]), chance)
+            source, reply = found
+            for _ in range(4 if is_written(item) else int(chance.random() < 0.6)):
+                yield _with_rare_letters(Example(_prompt(item, source, chance), reply, reply.split()[0]), chance)
         elif not item.asked.labels and item.asked.kind in ("fact", "yesno") and item.subject.language == "en":
-            for passage in [source for source in item.sources if isinstance(source, Passage)][:1]:
-                yield Example(answer_prompt(item.asked.text, passage.text, passage.title), NO_ANSWER, "un")
+            for source in [own for own in item.sources if not isinstance(own, Skill)][:1]:
+                yield Example(_prompt(item, source, chance), NO_ANSWER, "un")
 
 
 def _with_rare_letters(example: Example, chance: random.Random) -> Example:
@@ -67,15 +82,33 @@ def _flipped(reply: str) -> str:
     return {"Yes": f"No, {rest}", "No": f"Yes, {rest}"}.get(verdict, "")
 
 
+def _without_verdict(reply: str) -> str:
+    return _VERDICT.sub(lambda found: found[1].upper(), reply)
+
+
 def checks(items: Sequence[Shortlisted], chance: random.Random) -> Iterator[Verdict]:
     answered = [
-        (item, *found) for item in items if (found := _answer(item)) and (is_written(item) or chance.random() < 0.3)
+        (item, *found) for item in items if (found := _answer(item)) and (is_written(item) or chance.random() < 0.2)
     ]
-    for (item, passage, reply), (other, _, others_reply) in itertools.pairwise(answered):
-        is_beside_the_point = other.asked.answer is not passage or set(other.asked.evidence).isdisjoint(
-            item.asked.evidence
+    for (item, source, reply), (other, _, others_reply) in itertools.pairwise(answered):
+        asked, text = item.asked, source.titled_text
+        is_beside_the_point = other.asked.answer is not source or (
+            bool(asked.evidence) and set(other.asked.evidence).isdisjoint(asked.evidence)
         )
-        made = [_swapped(reply, passage.text, chance), _flipped(reply), others_reply if is_beside_the_point else ""]
-        false = [*[item.asked.false] * 2, *(text for text in made if chance.random() < 0.7)]
-        for text, label in [*[(reply, 1.0)] * (3 if is_written(item) else 1), *((text, 0.0) for text in false if text)]:
-            yield Verdict(support_prompt(as_typed(item.asked.text, chance), text, passage.titled_text), label)
+        made = [_swapped(reply, text, chance), _flipped(reply), others_reply if is_beside_the_point else ""]
+        true = [reply, _without_verdict(reply), asked.reworded or reply, asked.reworded]
+        false = [*asked.false, *asked.false[:1], *(own for own in made if chance.random() < 0.6)]
+        for own, label in [*((own, 1.0) for own in true), *((own, 0.0) for own in false)]:
+            if own:
+                yield Verdict(support_prompt(as_typed(as_dated(asked.text, chance), chance), own, text), label)
+        if asked.reworded:  # a false answer that opens with a verdict may be true without it
+            statements = [own for own in asked.false if own == _without_verdict(own)]
+            for own, label in [(asked.reworded, 1.0), *((own, 0.0) for own in statements[:1])]:
+                yield Verdict(support_prompt(ANY_QUESTION, _without_verdict(own), text), label)
+
+
+def attributions(sources: Sources) -> Iterator[Verdict]:
+    """Models' replies, and people's labels of whether the passage bears them out."""
+    for line in sources.lines("qa/begin-wow/wow/begin_dev_wow.tsv")[1:]:
+        *_, knowledge, _, response, label = line.strip().split("\t")
+        yield Verdict(support_prompt(ANY_QUESTION, response, knowledge), float(label == "Fully attributable"))

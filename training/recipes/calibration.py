@@ -109,17 +109,20 @@ def build_judges(sources: Sources, out: Path) -> str:
     chance, network = random.Random(0), stock_network(GeneratorSettings(deadline_seconds=600))
     network.load()
     bots = list(thresholds.held_out_bots(sources, chance))
-    english = thresholds.trials([own for own in bots if own[1].language == "en"], Judge(False, None))
-    first = _fitted(thresholds.first_cases(english), 12, 0.05)
-    _save({"judge": first}, out)
-    print("Small judge:", thresholds.report(english, first), sep="\n", flush=True)
-    second = _fitted(thresholds.second_cases(english, first, network), 8, 0.3)
-    _save({"second opinion": second}, out)
-    print("With a second opinion:", thresholds.report(english, first, second), sep="\n", flush=True)
-    others = thresholds.trials(thresholds.multilingual(bots, chance), Judge(True, None))
-    multilingual = _fitted(thresholds.first_cases(others), 8, 0.1)
-    _save({"judge-multilingual": multilingual}, out)
-    print("Multilingual:", thresholds.report(others, multilingual), sep="\n", flush=True)
+    english = thresholds.trials([own for own in bots if own[1].language == "en"])
+    others = thresholds.trials(thresholds.multilingual(bots, chance))
+    prior = _fitted(thresholds.prior_cases([*english, *others, *thresholds.topic_trials(sources)]), 16, 0.05)
+    _save({"retriever": prior}, out)
+    for reader, trials, hidden, penalty in (
+        (Judge(False, network), english, 12, 0.05),
+        (Judge(True, network), others, 8, 0.1),
+    ):
+        read = thresholds.read(trials, prior, reader)
+        first = _fitted(thresholds.first_cases(read), hidden, penalty)
+        print(f"{reader.model_name}:", thresholds.report(read, first), sep="\n", flush=True)
+        second = _fitted(thresholds.second_cases(read, first, reader), 8, 0.3)
+        print("With a second opinion:", thresholds.report(read, first, second), sep="\n", flush=True)
+        _save({reader.model_name: first, f"{reader.model_name}, reconsidered": second}, out)
     return "each column gives the shares that are right and wrong at that threshold"
 
 

@@ -60,18 +60,6 @@ def businesses(sources: Sources) -> Iterator[Faq]:
             yield Faq([Subject(own[subject], texts) for subject, texts in asked.items() if texts], [])
 
 
-def of_intents(intents: dict[str, list[str]], chance: random.Random) -> Faq:
-    """An answer may or may not repeat the words of its question."""
-    answer = chance.choice(["See the page on {}.", "Please see our help pages."])
-    subjects = []
-    for name in chance.sample(sorted(intents), chance.choice([15, 40, 77])):
-        question, *rewordings = chance.sample(intents[name], 20)
-        subjects.append(
-            Subject(FaqEntry(questions=[question], answer=answer.format(name.replace("_", " "))), rewordings)
-        )
-    return Faq(subjects, [])
-
-
 def simulated(faq: Faq, chance: random.Random, count: int) -> tuple[list[FaqEntry], list[tuple[str, int]]]:
     """A bot that has most of the subjects, and messages with the number of their entry, or -1."""
     entries: list[FaqEntry] = []

@@ -1,4 +1,4 @@
-"""The training runs behind the adapter, the judges and the act readers.
+"""The training runs behind the adapter, the judges, and the readers of acts and slots.
 
 They take finished examples and need little but torch, so they can be run on another machine that has a GPU.
 """
@@ -23,11 +23,12 @@ from training.seq2seq import Example
 
 GENERATOR = "google/flan-t5-base"
 JUDGE, MULTILINGUAL_JUDGE = "cross-encoder/ms-marco-MiniLM-L6-v2", "cross-encoder/mmarco-mMiniLMv2-L12-H384-v1"
+ADAPTER_RANK = 48
 JUDGE_OUTPUTS = ("answers", "evidence")
 
 
-def schedule(rate: float, out: Path) -> loop.Schedule:
-    return loop.Schedule(rate, checkpoint=cache_folder() / "checkpoints" / f"{out.stem}.pt")
+def schedule(rate: float, out: Path, minutes: float | None = None) -> loop.Schedule:
+    return loop.Schedule(rate, minutes, cache_folder() / "checkpoints" / f"{out.stem}.pt")
 
 
 def _precision(pairs: Sequence[Pair], log_odds: torch.Tensor) -> str:
@@ -41,7 +42,8 @@ def _judged(network: Seq2Seq, vocabulary: Vocabulary, pairs: Sequence[Pair]) -> 
 
 def _summaries(network: Seq2Seq, vocabulary: Vocabulary, examples: Sequence[Example]) -> list[Example]:
     """The base model's own, so that tuning does not wear them away."""
-    passages = sorted({own.prompt.rpartition(". ")[0] + "." for own in examples if 250 < len(own.prompt) < 600})
+    passages = sorted({own.prompt.partition(" Question: ")[0] for own in examples if 300 < len(own.prompt) < 650})
+    passages = [text for text in passages if text.endswith(".") and " Source: " not in text]
     prompts = [summary_prompt(text) for text in random.Random(0).sample(passages, min(300, len(passages)))]
     replies = seq2seq.replies(network, vocabulary, prompts)
     return [Example(*own) for own in zip(prompts, replies, strict=True) if own[1].endswith(".")]
@@ -50,7 +52,7 @@ def _summaries(network: Seq2Seq, vocabulary: Vocabulary, examples: Sequence[Exam
 def adapter(examples: list[Example], judged: Sequence[verdicts.Verdict], held_out: Sequence[Pair], out: Path) -> str:
     torch.manual_seed(0)
     network, vocabulary = load_pretrained(GENERATOR), Vocabulary(model_file(GENERATOR, "spiece.model"))
-    lora.attach(network, rank=48, encoder_layers=12)
+    lora.attach(network, ADAPTER_RANK, len(network.encoder))
     seq2seq.prepare(network)
     before = _precision(held_out, _judged(network, vocabulary, held_out))
     verdicts.fit(network, vocabulary, examples + _summaries(network, vocabulary, examples), judged, schedule(5e-4, out))
@@ -85,16 +87,21 @@ def passage_encoder(searches: Sequence[Search], out: Path) -> None:
     pair_readers.fit_passage_encoder(STOCK_ENCODER, searches, schedule(4e-5, out), 3, out)
 
 
-def act_runs(out: Path) -> list[tuple[str, int, Path]]:
-    """Each reader's base, how many of its layers are tuned, and its file."""
-    return [(STOCK_ENCODER, 6, out), (MULTILINGUAL_ENCODER, 8, out.with_stem(f"{out.stem}-multilingual"))]
+def slot_readers(marks: Sequence[str], english: Sequence[Pair], mixed: Sequence[Pair], out: Path) -> None:
+    runs = ((JUDGE, english, 6, out), (MULTILINGUAL_JUDGE, mixed, 6, out.with_stem(f"{out.stem}-multilingual")))
+    for base, pairs, layers, path in runs:
+        reader = pair_readers.fit_reader(
+            base, marks, pairs, schedule(2.5e-4, path), epochs=2, tuned_layers=layers, batch_pieces=3000
+        )
+        pair_readers.save_reader(reader, path, base, marks)
 
 
 def act_readers(outputs: Sequence[str], pairs: Sequence[Pair], held_out: Sequence[Pair], out: Path) -> str:
+    runs = ((STOCK_ENCODER, 6, out), (MULTILINGUAL_ENCODER, 8, out.with_stem(f"{out.stem}-multilingual")))
     wanted, scores = torch.tensor([pair.labels for pair in held_out]), []
-    for base, layers, path in act_runs(out):
+    for base, layers, path in runs:
         reader = pair_readers.fit_reader(
-            base, outputs, pairs, schedule(2.5e-4, path), epochs=5, tuned_layers=layers, batch_pieces=3000
+            base, outputs, pairs, schedule(2.5e-4, path), epochs=7, tuned_layers=layers, batch_pieces=3000
         )
         pair_readers.save_reader(reader, path, base, outputs)
         agrees = ((pair_readers.first_outputs(reader, base, held_out) > 0) == (wanted == 1)) | (wanted == UNKNOWN)

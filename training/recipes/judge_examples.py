@@ -11,11 +11,12 @@ from tqdm import tqdm
 from bot.content.material import Topic
 from bot.content.passages import Passage
 from bot.retrieval.candidates import described, retrieve
+from bot.retrieval.passage_index import gist_of
 from nlu.analysis import Analysis, Locale
 from training.pair_readers import UNKNOWN, Pair, Search
-from training.recipes import public_subjects
+from training.recipes import public_subjects, short_sources
 from training.recipes.sources import Sources
-from training.recipes.subjects import Asked, Subject, as_typed, indexed, written_subjects
+from training.recipes.subjects import Asked, Subject, as_dated, as_typed, indexed, written_subjects
 
 _UNLABELLED_NEIGHBOUR = 0.1  # a help page often says a thing twice, and only one place was labelled
 
@@ -41,8 +42,10 @@ def shortlists(sources: Sources, chance: random.Random) -> list[Shortlisted]:
         unlabelled = [Asked(text) for text in chance.sample(borrowed, 100 if takes_others else 0)]
         for place, own in enumerate([*asked, *unlabelled]):
             question = Analysis(own.text, datetime.now(UTC), Locale(language=subject.language))
-            candidates = sorted(retrieve(question, knowledge, 12).candidates, key=lambda candidate: candidate.rank)
+            candidates = sorted(retrieve(question, knowledge).candidates, key=lambda candidate: candidate.rank)
             found.append(Shortlisted(subject, own, [candidate.source for candidate in candidates], place < len(asked)))
+    for subject in short_sources.subjects():
+        found += [Shortlisted(subject, own, [*subject.content.faq, *subject.content.passages]) for own in subject.asked]
     return found
 
 
@@ -61,7 +64,12 @@ def _pair(item: Shortlisted, source: Topic | Passage, chance: random.Random) -> 
     elif isinstance(source, Passage) and isinstance(answer, Passage) and source.file == answer.file:
         label = max(label, _UNLABELLED_NEIGHBOUR if len(item.subject.content.passages) > 300 else 0)
     marks = (evidence,) if evidence else ()
-    return Pair(sys.intern(as_typed(asked.text, chance)), text, (label if item.is_labelled else UNKNOWN,), marks)
+    return Pair(
+        sys.intern(as_typed(as_dated(asked.text, chance), chance)),
+        text,
+        (label if item.is_labelled else UNKNOWN,),
+        marks,
+    )
 
 
 def pairs(items: Sequence[Shortlisted], hardest: int, others: int, chance: random.Random) -> Iterator[Pair]:
@@ -119,4 +127,7 @@ def searches(items: Sequence[Shortlisted]) -> Iterator[Search]:
     for item in (*written, *public[::3]):
         if isinstance(answer := item.asked.answer, Passage) and item.subject.language == "en":
             near = [own for own in item.sources if isinstance(own, Passage) and not item.asked.label_of(own)]
-            yield Search(item.asked.text, tuple(sys.intern(own.titled_text) for own in (answer, *near[1:9])))
+            texts = tuple(sys.intern(own.titled_text) for own in (answer, *near[1:9]))
+            yield Search(item.asked.text, texts)
+            if near and len(item.asked.text) % 2:  # a large bot's passages are encoded by their gists
+                yield Search(item.asked.text, tuple(sys.intern(gist_of(text)) for text in texts))

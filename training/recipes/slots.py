@@ -4,23 +4,24 @@ import random
 from pathlib import Path
 
 from bot.understanding.marks import MARKS
-from training import pair_readers
-from training.recipes import fitting, slot_examples
+from training.pair_readers import Pair
+from training.recipes import fitting, slot_examples, topping_up
 from training.recipes.sources import Sources
 
+PASSES = 3  # each has other composed lines
 
-def fit(sources: Sources, base: str, layers: int, path: Path, seed: int, rate: float) -> None:
-    pairs = slot_examples.examples(sources, random.Random(seed), base == fitting.MULTILINGUAL_JUDGE)
-    schedule, start = fitting.schedule(rate, path), path if seed else None
-    reader = pair_readers.fit_reader(
-        base, MARKS, pairs, schedule, epochs=1, tuned_layers=layers, batch_pieces=800, start=start
-    )
-    pair_readers.save_reader(reader, path, base, MARKS)
+
+def examples(sources: Sources, is_multilingual: bool) -> list[Pair]:
+    passes = (slot_examples.examples(sources, random.Random(seed), is_multilingual) for seed in range(PASSES))
+    return [pair for own in passes for pair in own]
 
 
 def build(sources: Sources, out: Path) -> str:
-    multilingual = out.with_stem(f"{out.stem}-multilingual")
-    for seed, rate in enumerate((2.5e-4, 1.2e-4)):  # the second pass has other composed lines
-        fit(sources, fitting.JUDGE, 6, out, seed, rate)
-    fit(sources, fitting.MULTILINGUAL_JUDGE, 5, multilingual, 0, 2.5e-4)
+    fitting.slot_readers(MARKS, examples(sources, False), examples(sources, True), out)
     return "measure them with `python -m benchmarks forms`"
+
+
+def top_up(sources: Sources, minutes: float, out: Path) -> str:
+    english, mixed = (slot_examples.examples(sources, random.Random(0), own) for own in (False, True))
+    runs = (("slots", english, out), ("slots-multilingual", mixed, out.with_stem(f"{out.stem}-multilingual")))
+    return "; ".join(topping_up.reader(name, pairs, minutes / 2, path) for name, pairs, path in runs)

@@ -1,5 +1,6 @@
 """Bots to learn from: material, with messages and the sources that answer them."""
 
+import calendar
 import difflib
 import functools
 import random
@@ -26,8 +27,9 @@ from training.recipes.sources import Sources
 
 WRITTEN = Path(__file__).with_name("written")
 USEFUL = 0.35  # the label of a source that helps, but does not settle the question
-HELD_OUT_EVERY = 7
+_HELD_OUT_EVERY = {"in-": 3, "mn-": 4}  # there are few intent bots and manuals; of the rest it is every seventh
 HELD_OUT_HELP = "login-gov"
+_WEEKDAY = re.compile(rf"(?i)\b(?:on |this )?({'|'.join(calendar.day_name)})\b")
 
 
 @dataclass
@@ -37,7 +39,8 @@ class Asked:
     labels: list[tuple[Topic | Passage, float]] = field(default_factory=list)  # any other source has 0
     evidence: list[int] = field(default_factory=list)  # parts of the first source, if that is a passage
     direct: str = ""
-    false: str = ""
+    reworded: str = ""
+    false: list[str] = field(default_factory=list)
 
     def label_of(self, source: Topic | Passage) -> float:
         return max((label for own, label in self.labels if own is source), default=0.0)
@@ -126,7 +129,7 @@ def holding(passages: Sequence[Passage], quotes: Sequence[str]) -> list[tuple[Pa
 
 def _asked(fields: list[str], sources: list[tuple[Topic | list[Passage], float]]) -> Asked:
     _, kind, text, quotes, direct, false = [*fields, "", "", ""][:6]
-    asked = Asked(text, kind, direct=direct, false=false)
+    asked = Asked(text, kind, direct=direct, false=[false] if false else [])
     for source, label in sources:
         if not isinstance(source, list):
             asked.labels.append((source, label))
@@ -159,7 +162,7 @@ def businesses() -> Iterator[Subject]:
                 asked.append(_asked(fields, [(known[n.lstrip("~")], USEFUL if n[0] == "~" else 1) for n in names]))
         content = Content(languages=[language], written_in=language)
         content.skills, content.faq, content.passages = [*skills.values()], [*faq.values()], passages
-        is_held_out = zlib.crc32(path.stem.encode()) % HELD_OUT_EVERY == 0
+        is_held_out = zlib.crc32(path.stem.encode()) % _HELD_OUT_EVERY.get(path.stem[:3], 7) == 0
         yield Subject(path.stem, content, asked, is_held_out, fields_of(written["conversations"]))
 
 
@@ -210,3 +213,11 @@ def as_typed(text: str, chance: random.Random) -> str:
         at = (word := chance.choice(long_words)).start() + chance.randrange(1, len(word[0]) - 1)
         return text[:at] + chance.choice(["", text[at + 1] + text[at]]) + text[at + 2 :]
     return text
+
+
+def as_dated(text: str, chance: random.Random) -> str:
+    """Sometimes names a weekday as the analysis does for a date: "tomorrow (Friday)"."""
+    if len(days := _WEEKDAY.findall(text)) != 1 or chance.random() < 0.6:
+        return text
+    date = f"on {chance.randint(1, 28)} {calendar.month_name[chance.randint(1, 12)]}"
+    return _WEEKDAY.sub(f"{chance.choice(['today', 'tomorrow', 'tomorrow', date])} ({days[0].title()})", text)

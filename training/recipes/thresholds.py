@@ -10,10 +10,9 @@ from datetime import UTC, datetime
 import numpy as np
 from tqdm import tqdm
 
-from bot.retrieval import judge
-from bot.retrieval.candidates import Shortlist, retrieve
+from bot.retrieval import judge, priors
+from bot.retrieval.candidates import PASSAGES, Shortlist, retrieve
 from models.calibration import Calibrator
-from models.network import TextNetwork
 from models.weights import Array
 from nlu.analysis import Analysis, Locale
 from training.recipes import public_subjects
@@ -21,22 +20,21 @@ from training.recipes.sources import Sources
 from training.recipes.subjects import Asked, Subject, indexed, written_subjects
 
 Cases = list[tuple[Array, int]]  # evidence, and 0 if the candidate answers
+_GROUPS = {"in-": "live intents", "mn-": "manuals"}
 
 
 @dataclass
 class Trial:
     group: str
     shortlist: Shortlist
-    rows: Array
-    labels: list[float]
-    is_answerable: bool
+    asked: Asked
+    rows: Array = dataclasses.field(default_factory=lambda: np.zeros(0))
     doubtful: list[int] = dataclasses.field(default_factory=list)
     log_odds: list[float] = dataclasses.field(default_factory=list)
 
     @property
-    def weight(self) -> int:
-        """Sets of intents hold few messages that are out of scope, where a bot in use gets many."""
-        return 3 if self.group.startswith("intents") and not self.is_answerable else 1
+    def labels(self) -> list[float]:
+        return [self.asked.label_of(candidate.source) for candidate in self.shortlist.candidates]
 
 
 def held_out_bots(sources: Sources, chance: random.Random) -> Iterator[tuple[str, Subject]]:
@@ -49,7 +47,7 @@ def held_out_bots(sources: Sources, chance: random.Random) -> Iterator[tuple[str
         ("intents", public_subjects.intent_bot(own, *shape, chance, 50)) for own in (clinc, banking) for shape in shapes
     ]
     for subject in (own for own in written_subjects(sources) if own.is_held_out):
-        bots.append(("help centre" if "/" in subject.name else "businesses", subject))
+        bots.append(("manuals" if "/" in subject.name else _GROUPS.get(subject.name[:3], "businesses"), subject))
     for subject in (own for own in public_subjects.squad(sources) if own.is_held_out):
         answerable = [own for own in subject.asked if own.labels]
         bots.append(("articles", dataclasses.replace(subject, asked=chance.sample(answerable, 35))))
@@ -58,19 +56,45 @@ def held_out_bots(sources: Sources, chance: random.Random) -> Iterator[tuple[str
         yield group, subject
 
 
-def trials(bots: Sequence[tuple[str, Subject]], reader: judge.Judge) -> list[Trial]:
+def trials(bots: Sequence[tuple[str, Subject]], passages: int = PASSAGES) -> list[Trial]:
     found = []
-    for group, subject in tqdm(bots, "Judging"):
+    for group, subject in tqdm(bots, "Retrieving"):
         knowledge = indexed(subject)
         for asked in subject.asked:
-            shortlist = retrieve(Analysis(asked.text, datetime.now(UTC), Locale(language=subject.language)), knowledge)
+            question = Analysis(asked.text, datetime.now(UTC), Locale(language=subject.language))
+            shortlist = retrieve(question, knowledge, passages=passages)
             if shortlist.candidates and shortlist.match.confidence < 1:
-                logits = np.array([reading.logits[0, 0] for reading in reader.read(shortlist)])
-                labels = [asked.label_of(candidate.source) for candidate in shortlist.candidates]
-                found.append(
-                    Trial(group, shortlist, judge.features(shortlist, logits), labels, asked.answer is not None)
-                )
+                found.append(Trial(group, shortlist, asked))
     return found
+
+
+def topic_trials(sources: Sources) -> list[Trial]:
+    """No network that matches topics was trained on any subject, so all can be used. A follow-up has no answer as it stands."""
+    bots = []
+    for subject in (own for own in written_subjects(sources) if not own.is_held_out and own.language == "en"):
+        follow_ups = [Asked(text) for earlier, _, text, alone in subject.conversations if earlier and alone != "="]
+        if subject.content.faq or subject.content.skills:
+            bots.append(("taught", dataclasses.replace(subject, asked=subject.asked + follow_ups)))
+    return trials(bots, passages=0)
+
+
+def prior_cases(found: Sequence[Trial]) -> Cases:
+    return [
+        (row, int(label < 1))
+        for trial in found
+        for row, label in zip(priors.features(trial.shortlist), trial.labels, strict=True)
+    ]
+
+
+def read(found: Sequence[Trial], prior: Calibrator, reader: judge.Judge) -> list[Trial]:
+    """With the small judge's verdicts on the candidates that are worth reading."""
+    done = []
+    for trial in tqdm(found, "Judging"):
+        chances = prior.chances_of_yes(priors.features(trial.shortlist))
+        shortlist = priors.worth_reading(trial.shortlist, chances, reader.least_prior)
+        logits = np.array([reading.logits[0, 0] for reading in reader.read(shortlist)])
+        done.append(Trial(trial.group, shortlist, trial.asked, judge.features(shortlist, logits)))
+    return done
 
 
 def multilingual(bots: Sequence[tuple[str, Subject]], chance: random.Random) -> list[tuple[str, Subject]]:
@@ -86,21 +110,18 @@ def multilingual(bots: Sequence[tuple[str, Subject]], chance: random.Random) -> 
 
 
 def first_cases(found: Sequence[Trial]) -> Cases:
-    repeated = (trial for trial in found for _ in range(trial.weight))
-    return [(row, int(label < 1)) for trial in repeated for row, label in zip(trial.rows, trial.labels, strict=True)]
+    return [(row, int(label < 1)) for trial in found for row, label in zip(trial.rows, trial.labels, strict=True)]
 
 
-def second_cases(found: Sequence[Trial], first: Calibrator, network: TextNetwork) -> Cases:
-    reader, cases = judge.Judge(False, network), []
+def second_cases(found: Sequence[Trial], first: Calibrator, reader: judge.Judge) -> Cases:
+    cases = []
     for trial in tqdm(found, "Second opinions"):
-        chances = first.first_chances(trial.rows)
+        chances = first.chances_of_yes(trial.rows)
         trial.doubtful = judge.in_doubt(chances)
         if trial.doubtful:
             trial.log_odds = reader.reread(trial.shortlist, trial.doubtful)
-            rows = judge.reconsidered(trial.rows, chances, trial.doubtful, trial.log_odds)
-            cases += [
-                (row, int(trial.labels[at] < 1)) for row, at in zip(rows, trial.doubtful, strict=True)
-            ] * trial.weight
+            rows = judge.reconsidered(trial.shortlist, trial.rows, chances, trial.doubtful, trial.log_odds)
+            cases += [(row, int(trial.labels[at] < 1)) for row, at in zip(rows, trial.doubtful, strict=True)]
     return cases
 
 
@@ -108,12 +129,12 @@ def report(found: Sequence[Trial], first: Calibrator, second: Calibrator | None 
     """For each threshold: answerable messages answered rightly, and all messages answered wrongly."""
     best: dict[str, list[tuple[float, float, bool]]] = defaultdict(list)
     for trial in found:
-        chances = first.first_chances(trial.rows)
+        chances = first.chances_of_yes(trial.rows)
         if second and trial.doubtful:
-            chances[trial.doubtful] = second.first_chances(
-                judge.reconsidered(trial.rows, chances, trial.doubtful, trial.log_odds)
+            chances[trial.doubtful] = second.chances_of_yes(
+                judge.reconsidered(trial.shortlist, trial.rows, chances, trial.doubtful, trial.log_odds)
             )
-        best[trial.group].append((chances.max(), trial.labels[chances.argmax()], trial.is_answerable))
+        best[trial.group].append((chances.max(), trial.labels[chances.argmax()], trial.asked.answer is not None))
     thresholds = (0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8)
     lines = [f"{'':24}" + "".join(f"{threshold:>10}" for threshold in thresholds)]
     for group, own in sorted(best.items()):

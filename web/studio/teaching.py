@@ -75,7 +75,7 @@ async def teach(request: Request) -> dict[str, Any]:
             if not _is_from(reply := await conversation.say(text), topic):
                 missed.append({"text": text, "reply": reply.text})
     if not missed:
-        await service.stored("", lambda sql, _: review.dismiss(sql, lesson.keys))
+        await service.transact("", lambda sql, _: review.dismiss(sql, lesson.keys))
     return {"missed": missed}
 
 

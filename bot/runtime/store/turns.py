@@ -18,7 +18,7 @@ AnyEvent = TypeVar("AnyEvent", UserEvent, ReplyEvent, OperatorEvent)
 
 
 @dataclass(frozen=True)
-class Worker:
+class LeaseOwner:
     name: str
     lease_seconds: float
 
@@ -35,7 +35,7 @@ class Claim:
     attempts: int
     cancelled: bool
     actions: list[Any]
-    worker: Worker
+    worker: LeaseOwner
 
 
 class LeaseLost(Exception):
@@ -81,7 +81,7 @@ def events_of(sql: Connection, conversation: str, message_id: str) -> list[Event
 
 
 def accept(
-    sql: Connection, conversation: str, message: UserEvent, worker: Worker
+    sql: Connection, conversation: str, message: UserEvent, worker: LeaseOwner
 ) -> tuple[list[Event], bool, Claim | None]:
     """The message's stored events, whether it is new, and a claim if its turn can start at once."""
     seq, _, _ = lock(sql, conversation)
@@ -96,7 +96,7 @@ def accept(
     return [stored], True, claim(sql, conversation, worker)
 
 
-def claim(sql: Connection, conversation: str, worker: Worker) -> Claim | None:
+def claim(sql: Connection, conversation: str, worker: LeaseOwner) -> Claim | None:
     _, state, version = lock(sql, conversation)
     rows = sql(
         """SELECT seq, body, at, attempts, cancelled, actions, lease_until < {now} FROM unanswered

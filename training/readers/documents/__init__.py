@@ -33,7 +33,7 @@ def read_document(path: Path, file: str, url: str = "") -> Page:
         raise ChinwagError(
             f"{path} is nested too deeply to read. Close its open tags, or flatten its lists and quotes."
         ) from error
-    name = path.name.partition(".")[0]
+    name = re.sub(r"(?:\.[A-Za-z-]+)+$", "", path.name)  # "faq.en.md", but "release-2.1.md"
     if name.lower() in ("index", "_index") and file.count("/") > 1:
         name = path.parent.name
     return Page(file, title or re.sub(r"[_-]+", " ", name), found.url, content)

@@ -43,7 +43,6 @@ _SILENT_DIRECTIVES = {
 _PANEL_DIRECTIVES = {"details", "dropdown", "collapse", "tab-item", "tab"}
 _LABELLED_NOTES = {"note", "tip", "info", "warning", "caution", "danger", "important", "attention", "hint"}
 _CODE_ROLES = {"code", "command", "file", "samp", "envvar"}
-_TARGET_OR_MARK = re.compile(r"(?m)^\([\w:./-]+\)=[ \t]*$|^% .*$")
 _HIGHLIGHT_MARK = re.compile(r"(?m)^\W*highlight-(?:start|end|next-line)\W*?\n")
 _TICK_NAMES = {":x:": "✗", ":heavy_check_mark:": "✓", ":white_check_mark:": "✓", ":material-check:": "✓"}
 _ALERT = re.compile(r"(?m)^([ \t]*> ?)\[!(\w+)\][+-]?")
@@ -58,7 +57,7 @@ _HTML_TAGS = set(
 
 def to_html(path: Path) -> str:
     fields, source = templates.split_front_matter(read_text(path))
-    source = _TARGET_OR_MARK.sub("", templates.without_templates(source, fields))
+    source = templates.without_templates(source, fields)
     source = _TAB.sub(r"\1!!! tab \2", _ALERT.sub(lambda found: f"{found[1]}{found[2].title()}:", source))
     title = escape(fields.get("title") or fields.get("sidebar_label", ""))
     return f"<html><head><title>{title}</title></head><body>{render(source)}</body></html>"

@@ -13,6 +13,7 @@ _FRONT_MATTER = re.compile(
     r"|(?P<meta>(?i:title): .+(?:\n[\w-]+: .*)+)\n)[ \t]*(?:\n|\Z)"
 )
 _FIELD = re.compile(r"(?m)^(?:\{?\s{0,4}\"|)([\w-]+)\"?[ \t]*[:=][ \t]*(?:[>|][+-]?\s+)?(.+?),?[ \t]*$")
+_MYST_TARGET_OR_COMMENT = re.compile(r"(?m)^\([\w:./-]+\)=[ \t]*$|^% .*$")
 _FENCE = re.compile(r"[ \t]*(?:(?:[-*+]|\d+[.)]) +)?(?P<fence>`{3,}|~{3,})(?P<info>[^`]*)")
 _HOLDS_TEXT = re.compile(r" ?(?:\{(?!code|terminal|sourcecode)|admonish)")
 _INLINE_CODE = re.compile(
@@ -64,7 +65,7 @@ def without_templates(source: str, fields: Mapping[str, str]) -> str:
     text = _INLINE_CODE.sub(
         lambda found: set_aside(found[0]) if found["ticks"] else _raw(found, set_aside), "\n".join(lines)
     )
-    text = _MODULE_LINE.sub("", _COMMENT.sub("", text))
+    text = _MODULE_LINE.sub("", _COMMENT.sub("", _MYST_TARGET_OR_COMMENT.sub("", text)))
     text = _OUTPUT.sub(lambda found: _output(found, fields), _without_tags(text))
     text = _without_components(_ATTRIBUTES.sub("", text))
     return re.sub("\ue000(\\d+)\ue001", lambda found: code[int(found[1])], text)

@@ -3,14 +3,15 @@
 from bot.content.material import AGENTS_WORK, FaqEntry, topic_label
 from bot.content.passages import Passage
 from bot.content.skills import NO_ANSWER_SKILL, Skill
+from bot.dialogue.asking import MISSES_BEFORE_WAY_OUT
 from bot.dialogue.evidence import Finding
-from bot.dialogue.forms import MISSES_BEFORE_WAY_OUT
-from bot.dialogue.plans import Answer, Chat, Cite, Plan
+from bot.dialogue.plans import Answer, Chat, Cite, Entry, Piece, Plan
 from bot.dialogue.state import Place, Reply
 from bot.dialogue.turn import Turn, option_of
 from bot.retrieval.judge import NEAREST, WORTH_OFFERING, Judged
 
 MOST_BUTTONS = 3
+_LONGEST_REWORDED = 1000  # characters of an FAQ answer that the generator reads
 _SAME_PROMPT = 0.85  # the cosine with a prompt in the dialogues from which they come before a document
 
 
@@ -20,7 +21,7 @@ def respond(turn: Turn) -> Plan:
         return _taught(turn, learned.text)
     if len(findings) > 1 and (plan := _answer_each(turn, findings)):
         return plan
-    if best and isinstance(source := best.candidate.source, Skill) and source.name == NO_ANSWER_SKILL:
+    if best and _is_refusal(best):
         return _offering(turn, [])
     if best is None or best.chance < NEAREST:
         return unknown(turn)
@@ -39,6 +40,12 @@ def respond(turn: Turn) -> Plan:
     return piece.model_copy(update={"buttons": buttons}) if isinstance(piece, Reply) else Answer([piece], buttons)
 
 
+def _is_refusal(judged: Judged) -> bool:
+    """A trainer has marked such messages as having no answer."""
+    source = judged.candidate.source
+    return isinstance(source, Skill) and source.name == NO_ANSWER_SKILL
+
+
 def unknown(turn: Turn) -> Reply:
     if turn.state.forms:  # the form's own question follows
         return _offering(turn, [])
@@ -55,8 +62,9 @@ def open_option(turn: Turn, option: str | Place, is_sure: bool = True) -> Plan |
         return Answer([Cite(option.passage, part=option.part, is_sure=is_sure)])
     if not (topic := turn.knowledge.by_name.get(option)):
         return None
-    acts = isinstance(topic, Skill) and topic.action
-    turn.state.question, turn.state.rest = "" if acts else topic_label(topic), None
+    has_action = isinstance(topic, Skill) and topic.action
+    turn.state.question = "" if has_action else topic_label(topic)
+    turn.state.rest = None
     return turn.open(topic) if is_sure or isinstance(topic, Skill) else _nearest_entry(turn, topic)
 
 
@@ -119,14 +127,19 @@ def has_answer(turn: Turn) -> bool:
     return is_taught(turn) or turn.is_sure(turn.best)
 
 
-def _piece(turn: Turn, finding: Finding, judged: Judged) -> Reply | Cite:
+def _piece(turn: Turn, finding: Finding, judged: Judged) -> Piece:
     source, is_sure = judged.candidate.source, turn.is_sure(judged)
+    question = finding.as_read or finding.question
     if isinstance(source, Passage):
         likely = (own.candidate.source for own in finding.judged if own.chance >= NEAREST and own is not judged)
         others = tuple(own for own in likely if not isinstance(own, Skill))[:2]
-        return Cite(judged.candidate.number, finding.question, finding.kind, judged.evidence, is_sure, others=others)
+        return Cite(judged.candidate.number, question, finding.kind, judged.evidence, is_sure, others=others)
     assert isinstance(source, FaqEntry)
-    return Reply(text=turn.say.authored(source.answer), source="faq") if is_sure else _nearest_entry(turn, source)
+    if not is_sure:
+        return _nearest_entry(turn, source)
+    if finding.kind in ("yesno", "fact") and not judged.is_recognised and len(source.answer) <= _LONGEST_REWORDED:
+        return Entry(source, question, finding.kind)
+    return Reply(text=turn.say.authored(source.answer), source="faq")
 
 
 def _nearest_entry(turn: Turn, entry: FaqEntry) -> Reply:
@@ -147,12 +160,14 @@ def _runners_up(finding: Finding) -> list[Judged]:
 
 def _answer_each(turn: Turn, findings: list[Finding]) -> Plan | None:
     """For a message with several questions. A form that it asks for is offered as a button."""
-    pieces: list[Reply | Cite] = []
+    pieces: list[Piece] = []
     used: list[object] = []
     skill: Skill | None = None
     unanswered = 0
     for finding in findings:
         best = finding.judged[0] if finding.judged else None
+        if best and _is_refusal(best):
+            best = None
         source = best.candidate.source if best else None
         if isinstance(source, Skill) and turn.is_sure(best) and not skill:
             skill = source
