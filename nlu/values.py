@@ -171,6 +171,8 @@ class _Reader:
             return not self._tokens[found.last - 1].digits
         if found.label == "number" and words[-1] == "#th":  # "a third person" and "two first class" hold no fraction
             return not following.isalpha() or (following,) in self._grammar.phrases("of")
+        if found.rule == "CheckedDate" and len(words) == 2 and words[0] == "#":  # "for 6 Saturday" counts people
+            return False
         if found.rule == "DayOfMonth" or (found.rule == "CheckedDate" and words[-1] == "#" and len(words) < 4):
             is_linked = not following.isalpha() or (following,) in self._grammar.phrases("linking")
             is_introduced = len(words) > 1 or not found.first or self._closes("linking", found.first)
@@ -192,6 +194,7 @@ def _preferred(options: Sequence[_Found]) -> list[_Found]:
 
 
 def _whole_if_it_is(amount: float) -> Value:
+    amount = float(f"{amount:.15g}")  # 16.4 million is not 16,399,999.999999998
     return int(amount) if amount == int(amount) else round(amount, 9)
 
 

@@ -49,7 +49,7 @@ def excerpt(passages: Sequence[Passage], cite: Cite) -> Excerpt:
         return Excerpt("", [cite.passage], None)
     needed = _needed(blocks, cite)
     is_fact = _wants_a_fact(passages[cite.passage], blocks, needed, cite)
-    shown = _fact(blocks, needed, cite.is_sure) if is_fact else _long_excerpt(blocks, needed[0], cite)
+    shown = _fact(blocks, needed) if is_fact else _long_excerpt(blocks, needed[0], cite)
     text = as_markdown([placed.part for placed in shown])
     rest = _after(passages, shown[-1])
     is_unfinished = rest is not None and passages[rest.passage].shares_section_with(passages[cite.passage])
@@ -57,9 +57,24 @@ def excerpt(passages: Sequence[Passage], cite: Cite) -> Excerpt:
     if rest and not is_fact and _introduces(passages[cite.passage], passages[rest.passage], shown):
         below = excerpt(passages, Cite(rest.passage))
         text = f"{text}\n\n**{passages[rest.passage].heading}**\n\n{below.text}"
-        return Excerpt(text, drawn_on + below.passages, below.rest, below.rest is not None)
+        return _with_siblings(
+            passages, Excerpt(text, drawn_on + below.passages, below.rest, below.rest is not None), rest
+        )
     lacks_context = not is_fact and shown[0] != blocks[0][0] and all(own.part.kind != "step" for own in shown)
     return Excerpt(text, drawn_on, rest, is_unfinished and not is_fact, is_fact, lacks_context)
+
+
+def _with_siblings(passages: Sequence[Passage], found: Excerpt, first: Place) -> Excerpt:
+    """Short subsections are often the steps of one procedure."""
+    parent = passages[first.passage].headings[:-1]
+    while (rest := found.rest) and not rest.part and len(found.text.split()) < ENOUGH:
+        following = passages[rest.passage]
+        if following.headings[:-1] != parent or following.shares_section_with(passages[rest.passage - 1]):
+            break
+        below = excerpt(passages, Cite(rest.passage))
+        text = f"{found.text}\n\n**{following.heading}**\n\n{below.text}"
+        found = Excerpt(text, found.passages + below.passages, below.rest, below.rest is not None)
+    return found
 
 
 def _section(passages: Sequence[Passage], number: int) -> list[Block]:
@@ -95,7 +110,9 @@ def _words(placed: Sequence[Placed]) -> int:
 
 
 def _wants_a_fact(passage: Passage, blocks: list[Block], needed: list[Placed], cite: Cite) -> bool:
-    if not cite.question or cite.kind not in ("fact", "yesno"):
+    if not cite.question or not cite.is_sure or cite.kind not in ("fact", "yesno"):
+        return False
+    if max(cite.evidence, default=0) < NEEDED and sum(map(_words, blocks)) <= MOST:  # no part stands out
         return False
     if passage.heading.endswith("?") and sum(map(_words, blocks)) <= ENOUGH:  # the author has answered it already
         return False
@@ -110,14 +127,12 @@ def _points_back(placed: Placed) -> bool:
     return not _POINTS_BACK.isdisjoint(words(placed.part.text)[:1])
 
 
-def _fact(blocks: list[Block], needed: list[Placed], is_sure: bool) -> list[Placed]:
+def _fact(blocks: list[Block], needed: list[Placed]) -> list[Placed]:
     """The marked parts, with what they need to make sense."""
     chosen = set(needed)
     for before, block, after in zip([None, *blocks], blocks, [*blocks[1:], None], strict=False):
         if chosen.isdisjoint(block):
             continue
-        if not is_sure and _words(block) <= ENOUGH:
-            chosen.update(block)
         for earlier, own in reversed(list(itertools.pairwise(block))):
             if own in chosen and (_points_back(own) or (own.part.kind != "prose" and not own.part.opens_line)):
                 chosen.add(earlier)
@@ -160,7 +175,8 @@ def _long_excerpt(blocks: list[Block], focus: Placed, cite: Cite) -> list[Placed
 
 def _opening_block(blocks: list[Block], at: int, cite: Cite) -> int:
     """Back to the first step, and to the sentence that leads in."""
-    if cite.kind == "broad" and sum(map(_words, blocks[:at])) <= ENOUGH:
+    # A section's opening says where to begin, and the judge's marks are least to be trusted when it is unsure.
+    if sum(map(_words, blocks[:at])) <= (ENOUGH if cite.is_sure else MOST):
         return 0
     while blocks[at][0].part.kind == "step" and _continues(blocks[at]):
         earlier = [place for place in range(at) if blocks[place][0].part.kind == "step"]

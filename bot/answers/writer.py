@@ -107,9 +107,11 @@ class ReplyWriter:
         written = await DirectAnswers(self.generator, self.verifier)(asked, say.language, trace)
         if written == NO_ANSWER:
             return Reply(text=say.nearest(question, answer), source="faq", sure=False)
+        # The entry's own yes or no is to its own question, which may be the opposite of the one asked.
+        if asked.wants_verdict and VERDICT.match(f"{answer} ") and not VERDICT.match(written):
+            return Reply(text=f"**{question}**\n\n{answer}", source="faq")
         if not written or _opens_alike(written, answer):
             return Reply(text=answer, source="faq")
-        # The entry's own yes or no is to its own question.
         return Reply(text=f"{written}\n\n**{question}**\n\n{answer}", source="faq", writer=self.generator.writer)
 
     async def summary(self, plan: Summarise) -> Written:

@@ -49,7 +49,7 @@ class ContentSettings(Section):
 
 
 class UnderstandingSettings(Section):
-    min_confidence: float = Field(default=0.65, ge=0, le=1)
+    min_confidence: float = Field(default=0.7, ge=0, le=1)
     second_opinion: bool = True
 
     @model_validator(mode="before")

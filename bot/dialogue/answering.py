@@ -23,6 +23,8 @@ def respond(turn: Turn) -> Plan:
         return plan
     if best and _is_refusal(best):
         return _offering(turn, [])
+    if learned and learned.text and learned.chance >= max(NEAREST, best.chance if best else 0) and not turn.state.forms:
+        return _nearest_taught(turn, learned.text)
     if best is None or best.chance < NEAREST:
         return unknown(turn)
     finding, source = findings[0], best.candidate.source
@@ -121,6 +123,11 @@ def _taught(turn: Turn, text: str) -> Plan:
     return Reply(
         text=turn.say("agents_work"), source="unknown", skill="agents_work", buttons=turn.offer(state.runners_up)
     )
+
+
+def _nearest_taught(turn: Turn, text: str) -> Reply:
+    """It has no heading, as the message that it answered was a customer's."""
+    return Reply(text=f"{turn.say('maybe')}\n\n{text}", source="chat", writer="quote", sure=False)
 
 
 def has_answer(turn: Turn) -> bool:

@@ -9,10 +9,10 @@ from bot.content.wording import Wording
 from bot.dialogue.acts import COURTESIES, Acts
 from models.network import TextNetwork, Unavailable
 from models.pairs import pair_model, sigmoid
-from nlu.tokens import plain, sentences
+from nlu.tokens import plain, sentences, stems
 
 _BUTTONS = ("yes", "no", "cancel", "restart", "skip", "person", "more")  # each is a built-in sentence and an act
-_CERTAIN = 0.995  # of a yes that only the small network has heard
+_CERTAIN = 0.995  # of a yes that only the small network has heard, or that brings words of its own
 _SECONDED = 0.85  # the larger network's chance of a yes that the small one finds plain
 _OPENING, _CLOSING = 500, 300  # characters that are read of a long message
 
@@ -67,6 +67,8 @@ class ActReader:
             return False
         if acts.is_literal:
             return True
+        if acts["yes"] < _CERTAIN and not set(stems(text)).issubset(stems(asked)):  # it may name another action
+            return False
         if self._network:
             with suppress(Unavailable):
                 return bool(sigmoid(self._network.log_odds([consent_prompt(asked, text)])[0]) >= _SECONDED)

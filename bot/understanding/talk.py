@@ -1,15 +1,16 @@
 """What a bot's dialogues, and the built-in small talk, offer for a message."""
 
 import functools
+from dataclasses import replace
 
 import numpy as np
 
-from bot.content.material import AGENTS_WORK, HELD_BACK, FaqEntry, ReplyGroup
+from bot.content.material import AGENTS_WORK, HELD_BACK, Exchange, FaqEntry, ReplyGroup, Topic
 from bot.content.skills import Skill, Slot
 from bot.dialogue.built_ins import social_skill
 from bot.dialogue.evidence import Heard, Learned, Talk
 from bot.dialogue.state import State
-from bot.retrieval.judge import chance_alone
+from bot.retrieval.judge import NEAREST, chance_alone
 from bot.retrieval.knowledge import Knowledge
 from bot.understanding import assign
 from bot.understanding.marks import SlotReader
@@ -18,8 +19,11 @@ from models.weights import Array
 from nlu.analysis import Analysis, is_english
 
 _NEAR_REPLIES = 8
-# Cosines with a prompt in the dialogues: the same thing said, nearly, and worth asking the judge about.
+# Cosines with a prompt in the dialogues: the same thing said, nearly, and on the same subject.
 _SAME, _NEAR, _RELATED = 0.85, 0.72, 0.45
+_WORTH_JUDGING = 0.3
+_JUDGED = 4  # groups of replies
+_FOR_THE_ANSWER = 8  # what a cosine counts for, beside the history's log-chance
 _FOR_GIVING_UP = 0.25
 _AS_NEAR = 0.1  # prompts this much further off than the nearest still count
 
@@ -52,7 +56,9 @@ def offers(message: Analysis, heard: Heard, state: State, knowledge: Knowledge, 
 
 
 def _group_of(reply: str, knowledge: Knowledge) -> int:
-    """A built-in greeting stands for the agents' own."""
+    """A built-in greeting stands for the agents' own, and a reply of the nearest grade for the one that it quotes."""
+    if (quoted := reply.partition("\n\n")[2]) and quoted in knowledge.group_of:
+        return knowledge.group_of[quoted]
     if reply in knowledge.group_of or reply == AGENTS_WORK:
         return knowledge.group_of.get(reply, HELD_BACK)
     similarity = knowledge.indexes.replies.wordings @ _vector(knowledge.content.encoder, reply)
@@ -74,24 +80,41 @@ def _learned(
     is_open = last is not None and last.is_question and groups[-1] != HELD_BACK
     goes_on = last is not None and last.is_followed and (is_open or closeness.max() > _RELATED)
     is_answer = goes_on and not (is_seeking and closeness[chances.argmax()] < closeness.max() - 2 * _AS_NEAR)
-    if not is_answer and closeness.max() < (_RELATED if is_seeking else _NEAR):
-        return None
     if is_answer:
-        group = int(chances.argmax())
+        group = int((np.log(chances + 0.01) + _FOR_THE_ANSWER * closeness).argmax())
     else:  # where the history settles nothing, the nearer prompt does
         is_near = closeness >= closeness.max() - _AS_NEAR
         group = int(np.where(is_near, np.log(chances + 0.01) + 20 * closeness, -np.inf).argmax())
-    rows = np.flatnonzero(model.groups == group)
-    nearest = [content.exchanges[row] for row in rows[np.argsort(-similarity[rows])[:4]]]
+
+    def exchanges(group: int) -> list[Exchange]:
+        rows = np.flatnonzero(model.groups == group)
+        return [content.exchanges[row] for row in rows[np.argsort(-similarity[rows])[:4]]]
+
     own, near = content.reply_groups[group], float(closeness[group])
-    text = nearest[0].reply if near > _SAME and not own.is_question and not is_answer else own.text
-    is_expected = is_answer and not is_seeking
-    if is_expected or not is_seeking or near > _SAME:
-        return Learned(text, 1.0 if is_expected else near, near, is_expected)
-    prompts = [exchange.message for exchange in nearest]
-    is_task = own.is_question or text == AGENTS_WORK
-    source = Skill(name=prompts[0][:60], examples=prompts) if is_task else FaqEntry(questions=prompts, answer=text)
-    return Learned(text, chance_alone(heard.text, source, content.encoder != STOCK_ENCODER), near, False)
+    if is_answer and not is_seeking:
+        return Learned(own.text, 1.0, near, True)
+    if near > _SAME:
+        return Learned(own.text if own.is_question or is_answer else exchanges(group)[0].reply, near, near, False)
+    if not is_seeking:
+        return Learned(own.text, near, near, False) if near >= _NEAR else None
+    # A reply may hold the answer to a question that nobody in the logs asked.
+    related = np.maximum(closeness, model.wordings @ vector)
+    judged = []
+    for other in dict.fromkeys([group, *np.argsort(-related)[:_JUDGED].tolist()]):
+        if related[other] >= _WORTH_JUDGING or is_answer:
+            reply, prompts = content.reply_groups[other], [exchange.message for exchange in exchanges(other)]
+            chance = chance_alone(heard.text, _as_topic(reply, prompts), content.encoder != STOCK_ENCODER)
+            judged.append(Learned(reply.text, chance, float(closeness[other]), False))
+    if is_answer and judged[0].chance >= NEAREST:  # the history speaks for it too
+        return replace(judged[0], chance=1.0)
+    return max(judged, key=lambda learned: learned.chance, default=None)
+
+
+def _as_topic(reply: ReplyGroup, prompts: list[str]) -> Topic:
+    """A reply that asks, or that does something, answers nothing itself."""
+    if reply.is_question or reply.text == AGENTS_WORK:
+        return Skill(name=prompts[0][:60], examples=prompts)
+    return FaqEntry(questions=prompts, answer=reply.text)
 
 
 def _answer(asked: ReplyGroup, message: Analysis, heard: Heard, reader: SlotReader) -> dict[str, str]:

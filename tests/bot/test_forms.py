@@ -100,3 +100,14 @@ async def test_a_skill_with_examples_and_no_reply_says_so(tmp_path):
     files = {"skills/examples.csv": "text,intent\nreturn my order,returns\nis there a warranty,warranty\n"}
     reply = await conversation_with(assistant_of(write(tmp_path, files))).say("return my order")
     assert reply.skill == "returns" and "Returns" in reply.text
+
+
+async def test_an_opening_sentence_keeps_its_values_while_the_bot_asks_what_was_meant(tmp_path, monkeypatch):
+    monkeypatch.setenv("CHINWAG_UNDERSTANDING__MIN_CONFIDENCE", "0.99")
+    await play(
+        assistant_of(shutil.copytree(HERE / "agency", tmp_path / "agency")),
+        """User: Leeds to York on Friday at 9am, 2 adults
+        Bot: Do you mean this?
+        User: Ticket
+        Check: skill=ticket origin=Leeds destination=York adults=2""",
+    )
