@@ -6,7 +6,7 @@ from contextlib import suppress
 from bot import builtin
 from bot.content.prompts import AGENT, consent_prompt, last_words
 from bot.content.wording import Wording
-from bot.dialogue.acts import COURTESIES, Acts
+from bot.dialogue.acts import COURTESIES, PLAIN, Acts
 from models.network import TextNetwork, Unavailable
 from models.pairs import pair_model, sigmoid
 from nlu.tokens import plain, sentences, stems
@@ -51,6 +51,8 @@ class ActReader:
         chances = self._chances(last_words(asked), text)
         if asked and "crisis" in Acts(chances):  # it must show in the user's own words, whatever the bot has said
             chances["crisis"] = min(chances["crisis"], self._chances("", text)["crisis"])
+        if any(chances[act] >= PLAIN for act in ("goodbye", "value")) and chances["person"] < 0.5:
+            chances["person"] = 0.0  # a faint wish is heeded only where the message is not plainly something else
         return Acts(chances)
 
     def _chances(self, asked: str, text: str) -> dict[str, float]:

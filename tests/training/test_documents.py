@@ -10,8 +10,10 @@ from pptx.enum.chart import XL_CHART_TYPE
 
 from bot.content.documents import Code, Listing, Note, Paragraph, Section, Table
 from bot.content.passages import as_markdown, passages_of
+from bot.content.settings import Settings
 from models.errors import ChinwagError
 from tests.helpers import saved, write
+from training.build import fingerprint
 from training.readers.documents import read_document
 
 
@@ -318,3 +320,13 @@ def test_a_slide_s_chart_and_a_list_that_starts_indented(read):
 def test_a_shell_prompt_in_code_is_no_comment_and_a_version_stays_in_a_title(read):
     [(title, text)] = read("release-2.1.md", "% a comment\n\nRun:\n\n```\n% brew install foo\n```")
     assert (title, "% brew install foo" in text, "comment" in text) == ("release 2.1", True, False)
+
+
+def test_a_link_back_to_the_top_is_no_content(read):
+    assert read("a.html", '<h1>Hours</h1><p>Nine.</p><p><a href="#top">Back to top</a></p>') == [("Hours", "Nine.")]
+
+
+def test_moving_a_folder_makes_a_new_build(tmp_path):
+    before = fingerprint(write(tmp_path, {"docs/v1/guide/a.md": "Nine."}), Settings())
+    (tmp_path / "docs/v1").rename(tmp_path / "docs/v2")
+    assert fingerprint(tmp_path, Settings()) != before

@@ -59,6 +59,10 @@ def read(html: str, url: str = "") -> Reading:
     etree.strip_tags(root, "font")  # old pages leave hundreds of them open
     canonical = root.xpath("string(//link[@rel='canonical']/@href)")
     url = url or (canonical if canonical.startswith(("http://", "https://")) else "")
+    tops = {"#", "#top", *(f"#{own}" for own in root.xpath("/html/body/@id"))}
+    for link in root.xpath("//p[not(text()[normalize-space()])][count(*) = 1]/a"):
+        if link.get("href") in tops and not is_toggle(link):  # "Back to top"
+            link.drop_tree()
     mains = root.xpath("//main | //*[@role='main']")
     flow = _Walker(Visibility(root), url).flow(mains[0] if mains else root)
     return Reading(" ".join(root.xpath("string(/html/head/title)").split()), url, flow)
