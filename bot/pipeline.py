@@ -198,9 +198,9 @@ class Pipeline:
             trace.custom += outcome.custom
             return self.decider.after_action(state, evidence, plan, outcome)
         if isinstance(plan, Answer):
-            written = await self.writer.answer(
-                plan, state.history, Wording(evidence.heard.language, self.knowledge.content), trace
-            )
+            say = Wording(evidence.heard.language, self.knowledge.content)
+            with workload.WRITING:
+                written = await self.writer.answer(plan, state.history, say, trace)
             if written.reply.writer in ("transformer", "remote"):
                 effects.delta(0, written.reply.text)
         elif isinstance(plan, Summarise):

@@ -105,8 +105,8 @@ class ReplyWriter:
             return Reply(text=answer, source="faq")
         asked = Question(piece.question, answer, question, history=history, wants_verdict=piece.kind == "yesno")
         written = await DirectAnswers(self.generator, self.verifier)(asked, say.language, trace)
-        if written == NO_ANSWER:  # of an entry that the judge is sure of, it is wrong as often as right
-            written = ""
+        if written == NO_ANSWER:
+            return Reply(text=say.nearest(question, answer), source="faq", sure=False)
         # The entry's own yes or no is to its own question, which may be the opposite of the one asked.
         if asked.wants_verdict and VERDICT.match(f"{answer} ") and not VERDICT.match(written):
             return Reply(text=f"**{question}**\n\n{answer}", source="faq")

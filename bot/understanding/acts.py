@@ -12,8 +12,9 @@ from models.pairs import pair_model, sigmoid
 from nlu.tokens import plain, sentences, stems
 
 _BUTTONS = ("yes", "no", "cancel", "restart", "skip", "person", "more")  # each is a built-in sentence and an act
-_CERTAIN = 0.995  # of a yes that only the small network has heard, or that brings words of its own
+_CERTAIN = 0.995  # of a yes that only the small network has heard
 _SECONDED = 0.85  # the larger network's chance of a yes that the small one finds plain
+_BARE_ORDER = 3  # words, at most
 _OPENING, _CLOSING = 500, 300  # characters that are read of a long message
 
 
@@ -36,6 +37,15 @@ def literal_act(text: str, language: str) -> str | None:
     return None if is_hedged else act
 
 
+def _may_name_another_action(asked: str, text: str) -> bool:
+    """It has words that the question lacks, and no yes among them. The networks hear any bare order as agreement."""
+    if len(words(text)) > _BARE_ORDER:
+        return False
+    said = f" {plain(text)} "
+    yeses = (phrase for code in builtin.LANGUAGES for phrase, act in _phrases(code).items() if act == "yes")
+    return not set(stems(text)).issubset(stems(asked)) and not any(f" {phrase} " in said for phrase in yeses)
+
+
 class ActReader:
     def __init__(self, is_multilingual: bool, network: TextNetwork | None) -> None:
         self.model_name = "acts-multilingual" if is_multilingual else "acts"
@@ -49,8 +59,9 @@ class ActReader:
         if len(text) > _OPENING + _CLOSING:
             text = f"{text[:_OPENING]} … {text[-_CLOSING:]}"
         chances = self._chances(last_words(asked), text)
-        if asked and "crisis" in Acts(chances):  # it must show in the user's own words, whatever the bot has said
-            chances["crisis"] = min(chances["crisis"], self._chances("", text)["crisis"])
+        if asked and (alarms := [act for act in ("crisis", "person") if act in Acts(chances)]):
+            alone = self._chances("", text)  # they must show in the user's own words, whatever the bot has said
+            chances |= {act: min(chances[act], alone[act]) for act in alarms}
         if any(chances[act] >= PLAIN for act in ("goodbye", "value")) and chances["person"] < 0.5:
             chances["person"] = 0.0  # a faint wish is heeded only where the message is not plainly something else
         return Acts(chances)
@@ -69,7 +80,7 @@ class ActReader:
             return False
         if acts.is_literal:
             return True
-        if acts["yes"] < _CERTAIN and not set(stems(text)).issubset(stems(asked)):  # it may name another action
+        if _may_name_another_action(asked, text):
             return False
         if self._network:
             with suppress(Unavailable):

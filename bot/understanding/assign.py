@@ -16,6 +16,7 @@ from nlu.lang import folded, value_grammar
 from nlu.tokens import stem, stems, words
 
 _MOST_MENTIONS = 20
+_SHORTEST_CODE = 6  # characters
 _FOR_BEING_EXPECTED = 0.15  # added to its chance, where two slots claim one stretch
 
 
@@ -139,6 +140,8 @@ def _claims(name: str, slot: Slot, message: Analysis, marks: Marks, is_asked: bo
                 said.chance,
                 bool(slot.choices),
             )
+        elif slot.type == "pattern" and _is_a_code(str(mention.readings[0])):
+            yield Claim(name, "value", mention, LIKELY)
     for start, end, mark, chance in marks.stretches():
         bare = Mention(start, end, ())
         if not any(_overlap(bare, mention) for mention in found):
@@ -147,6 +150,11 @@ def _claims(name: str, slot: Slot, message: Analysis, marks: Marks, is_asked: bo
             is_bold_guess = is_guess and not is_asked and chance < PLAIN
             if (own or mark != "value") and not is_bold_guess:
                 yield Claim(name, mark, own or bare, chance)
+
+
+def _is_a_code(text: str) -> bool:
+    """Unlike a plain number or word, it does not fit the author's pattern by chance."""
+    return len(text) >= _SHORTEST_CODE and any(map(str.isdigit, text)) and any(map(str.isalpha, text))
 
 
 def _names_the_task(mention: Mention, skill: Skill) -> bool:

@@ -79,6 +79,8 @@ def _learned(
     is_seeking = heard.acts.is_seeking
     is_open = last is not None and last.is_question and groups[-1] != HELD_BACK
     goes_on = last is not None and last.is_followed and (is_open or closeness.max() > _RELATED)
+    if not is_open and social_skill(heard.acts) and closeness.max() < _SAME:  # thanks need no lesson
+        return None
     is_answer = goes_on and not (is_seeking and closeness[chances.argmax()] < closeness.max() - 2 * _AS_NEAR)
     if is_answer:
         group = int((np.log(chances + 0.01) + _FOR_THE_ANSWER * closeness).argmax())
