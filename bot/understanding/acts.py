@@ -9,7 +9,7 @@ from bot.content.wording import Wording
 from bot.dialogue.acts import COURTESIES, PLAIN, Acts
 from models.network import TextNetwork, Unavailable
 from models.pairs import pair_model, sigmoid
-from nlu.tokens import plain, sentences, stems
+from nlu.tokens import plain, sentences, stems, words
 
 _BUTTONS = ("yes", "no", "cancel", "restart", "skip", "person", "more")  # each is a built-in sentence and an act
 _CERTAIN = 0.995  # of a yes that only the small network has heard
