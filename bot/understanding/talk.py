@@ -73,14 +73,12 @@ def _learned(
     earlier = [_vector(content.encoder, said) for said, _ in state.dialogue]
     chances, similarity = model.chances(np.array([*earlier, vector]), groups), model.prompts @ vector
     if AGENTS_WORK in knowledge.group_of:  # it stands for many replies, and would outvote any one
-        chances[knowledge.group_of[AGENTS_WORK]] *= _FOR_GIVING_UP
+        chances[knowledge.group_of[AGENTS_WORK]] *= 0 if social_skill(heard.acts) else _FOR_GIVING_UP
     closeness = np.zeros(len(chances))
     np.maximum.at(closeness, model.groups, similarity)
     is_seeking = heard.acts.is_seeking
     is_open = last is not None and last.is_question and groups[-1] != HELD_BACK
     goes_on = last is not None and last.is_followed and (is_open or closeness.max() > _RELATED)
-    if not is_open and social_skill(heard.acts) and closeness.max() < _SAME:  # thanks need no lesson
-        return None
     is_answer = goes_on and not (is_seeking and closeness[chances.argmax()] < closeness.max() - 2 * _AS_NEAR)
     if is_answer:
         group = int((np.log(chances + 0.01) + _FOR_THE_ANSWER * closeness).argmax())
