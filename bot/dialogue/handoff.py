@@ -1,5 +1,6 @@
 """Handing a conversation to a person, or saying honestly that it cannot be done."""
 
+from bot.content.skills import Skill
 from bot.dialogue.asking import MISSES_BEFORE_WAY_OUT
 from bot.dialogue.state import Reply
 from bot.dialogue.turn import Turn
@@ -32,6 +33,9 @@ def take_message(turn: Turn, has_answer: bool) -> Reply | None:
     asked, state.leaving = state.leaving, None
     contact = heard.contact or state.memory.get("email") or state.memory.get("phone number", "")
     declines = turn.acts.answer is False or turn.acts.is_exactly("cancel", "thanks", "goodbye")
+    best = turn.best
+    if best and isinstance(best.candidate.source, Skill) and not best.is_recognised:
+        has_answer = False  # a message for the staff often reads like a request, and must not be lost to one
     if not heard.contact and (asked == "contact" or declines or has_answer or heard.picked or heard.command):
         return None
     if turn.acts.is_exactly("yes"):

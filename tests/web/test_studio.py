@@ -33,14 +33,15 @@ def press(scope, page, name, outcome):
 
 
 def test_a_trainer_finds_a_miss_teaches_it_and_sees_it_improve(small_bot, page):
-    with Server(small_bot) as server:
+    # By default, the entry on parking already answers the motorbike.
+    with Server(small_bot, understanding__min_confidence=0.9) as server:
         for text in [
             "do you sell gift cards?",
             "do you sell a gift card, I'm Ann Lee",
             "=gift cards for sale?",
             "is there a space for my motorbike",
         ]:
-            assert server.say(text)["sure"] is False
+            assert server.say(text)["sure"] is False, text
         assert server.request("GET", "/v1/studio/inbox")[0] == 401
         page.goto(re.search(r"http\S+/studio#\S+", server.log.read_text())[0])
         groups = page.locator(".card")
