@@ -55,26 +55,24 @@ def excerpt(passages: Sequence[Passage], cite: Cite) -> Excerpt:
     is_unfinished = rest is not None and passages[rest.passage].shares_section_with(passages[cite.passage])
     drawn_on = list(dict.fromkeys([cite.passage, *(placed.passage for placed in shown)]))
     if rest and not is_fact and _introduces(passages[cite.passage], passages[rest.passage], shown):
-        below = excerpt(passages, Cite(rest.passage))
-        text = f"{text}\n\n**{passages[rest.passage].heading}**\n\n{below.text}"
-        return _with_siblings(
-            passages, Excerpt(text, drawn_on + below.passages, below.rest, below.rest is not None), rest
-        )
+        return _with_subsections(passages, Excerpt(text, drawn_on, rest), rest)
     lacks_context = not is_fact and shown[0] != blocks[0][0] and all(own.part.kind != "step" for own in shown)
     return Excerpt(text, drawn_on, rest, is_unfinished and not is_fact, is_fact, lacks_context)
 
 
-def _with_siblings(passages: Sequence[Passage], found: Excerpt, first: Place) -> Excerpt:
-    """Short subsections are often the steps of one procedure."""
-    parent = passages[first.passage].headings[:-1]
-    while (rest := found.rest) and not rest.part and len(found.text.split()) < ENOUGH:
+def _with_subsections(passages: Sequence[Passage], found: Excerpt, rest: Place) -> Excerpt:
+    """The one at `rest`, and more while there is room: short ones are often the steps of one procedure."""
+    parent = passages[rest.passage].headings[:-1]
+    while True:
+        below = excerpt(passages, Cite(rest.passage))
+        text = f"{found.text}\n\n**{passages[rest.passage].heading}**\n\n{below.text}"
+        found = Excerpt(text, found.passages + below.passages, below.rest, below.rest is not None)
+        if not below.rest or below.rest.part or len(text.split()) >= ENOUGH:
+            return found
+        rest = below.rest
         following = passages[rest.passage]
         if following.headings[:-1] != parent or following.shares_section_with(passages[rest.passage - 1]):
-            break
-        below = excerpt(passages, Cite(rest.passage))
-        text = f"{found.text}\n\n**{following.heading}**\n\n{below.text}"
-        found = Excerpt(text, found.passages + below.passages, below.rest, below.rest is not None)
-    return found
+            return found
 
 
 def _section(passages: Sequence[Passage], number: int) -> list[Block]:

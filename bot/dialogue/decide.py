@@ -50,7 +50,7 @@ def _plan(turn: Turn) -> Plan:
         return turn.built_in("crisis")
     if state.with_person:
         return handoff.while_waiting(turn)
-    if state.leaving and (taken := handoff.take_message(turn, answering.has_answer(turn))):
+    if state.leaving and (taken := handoff.take_message(turn)):
         return taken
     if turn.forms.drop_outdated():
         return turn.built_in("skill_changed")

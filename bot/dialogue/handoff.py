@@ -1,6 +1,7 @@
 """Handing a conversation to a person, or saying honestly that it cannot be done."""
 
 from bot.content.skills import Skill
+from bot.dialogue import answering
 from bot.dialogue.asking import MISSES_BEFORE_WAY_OUT
 from bot.dialogue.state import Reply
 from bot.dialogue.turn import Turn
@@ -27,16 +28,20 @@ def while_waiting(turn: Turn) -> Reply:
     return Reply(text="", source="human") if turn.state.with_person else turn.built_in("back_with_bot")
 
 
-def take_message(turn: Turn, has_answer: bool) -> Reply | None:
+def _has_answer(turn: Turn) -> bool:
+    """A message for the staff often reads like a request, and must not be lost to one."""
+    best = turn.best
+    resembles_a_skill = best and isinstance(best.candidate.source, Skill) and not best.is_recognised
+    return not resembles_a_skill and answering.has_answer(turn)
+
+
+def take_message(turn: Turn) -> Reply | None:
     """After nobody came. None if the visitor would rather carry on with the bot."""
     state, heard = turn.state, turn.heard
     asked, state.leaving = state.leaving, None
     contact = heard.contact or state.memory.get("email") or state.memory.get("phone number", "")
     declines = turn.acts.answer is False or turn.acts.is_exactly("cancel", "thanks", "goodbye")
-    best = turn.best
-    if best and isinstance(best.candidate.source, Skill) and not best.is_recognised:
-        has_answer = False  # a message for the staff often reads like a request, and must not be lost to one
-    if not heard.contact and (asked == "contact" or declines or has_answer or heard.picked or heard.command):
+    if not heard.contact and (asked == "contact" or declines or _has_answer(turn) or heard.picked or heard.command):
         return None
     if turn.acts.is_exactly("yes"):
         state.leaving = asked
