@@ -330,3 +330,15 @@ def test_moving_a_folder_makes_a_new_build(tmp_path):
     before = fingerprint(write(tmp_path, {"docs/v1/guide/a.md": "Nine."}), Settings())
     (tmp_path / "docs/v1").rename(tmp_path / "docs/v2")
     assert fingerprint(tmp_path, Settings()) != before
+
+
+def test_lines_of_text_are_joined_only_where_they_were_wrapped(read):
+    wrapped = "Cookies are read from a file at the start of each session, and are written\nback when it ends. Add these lines:\n"
+    [(_, text)] = read("a.txt", f"{wrapped}    set keep=yes\n    set path=/tmp\n\nlist -a\nlist -b\n")
+    assert "are written back when" in text
+    assert "```\nset keep=yes\nset path=/tmp\n```" in text and "list -a\nlist -b" in text
+
+
+def test_a_list_that_is_laid_out_as_a_table_is_a_list(read):
+    rows = "<table><tr><td>1.<td>Open the lid.<tr><td>2.<td>Pour in the salt.</table>"
+    assert read("a.html", f"<h1>Salt</h1>{rows}") == [("Salt", "1. Open the lid.\n2. Pour in the salt.")]

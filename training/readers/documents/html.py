@@ -26,6 +26,7 @@ _NOTE_CLASSES = {"note", "admonition", "callout", "alert", "warning", "tip", "ex
 _FEW_LINKS = 4
 _PLAIN = Run("")
 _SUPERSCRIPTS = str.maketrans("0123456789+-", "⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻")
+_LIST_MARK = re.compile(r"[•·▪■◦●○–*\uf0a7\uf0b7-]|(?P<number>\d{1,3})[.)]")
 _PRICE = re.compile(r"[$£€¥₹] ?[\d.,]+|[\d.,]+ ?[$£€¥₹]")
 _TICK = re.compile(r"(?i)(?<![a-z])(?:check|checkmark|tick|yes|included)(?![a-z])")
 _CROSS = re.compile(r"(?i)(?<![a-z])(?:times|xmark|cross|close|no|x|not included|remove)(?![a-z])")
@@ -102,6 +103,10 @@ class _Walker:
             return [Code(code)] if code else []
         if tag in ("ul", "ol"):
             return self._listing(element)
+        if tag == "table" and (listing := self._tabled_list(element)):
+            return [listing]
+        if tag == "table" and len(element.xpath(".//tr")) == 1 and _is_navigation(element):
+            return []
         if tag == "table" and not grids.is_layout(element):
             captions = [item for caption in element.findall("caption") for item in self.flow(caption)]
             return [*captions, *grids.tables(element, self._cell, self._visibility.is_content)]
@@ -116,7 +121,20 @@ class _Walker:
             if inner and isinstance(inner[0], Heading):  # its title heads nothing after the box
                 return [*inner, PanelEnd(inner[0].level)]
             return [Note(as_blocks(inner))] if inner and not _has_headings(inner) else inner
+        if tag == "section" and len(inner) == 1 and isinstance(inner[0], Heading):  # all that it headed was dropped
+            return [inner[0], PanelEnd(inner[0].level)] if len(element) > 1 else inner
         return _closed(inner)
+
+    def _tabled_list(self, table: HtmlElement) -> Listing | None:
+        """Help authoring tools lay out a list as a table, with each bullet or number in a cell of its own."""
+        rows = [
+            [cell for cell in row.xpath("./td") if cell.text_content().strip()] for row in table.xpath("./tr | ./*/tr")
+        ]
+        marks = [_LIST_MARK.fullmatch(row[0].text_content().strip()) if len(row) == 2 else None for row in rows]
+        if not marks or not marks[0] or not all(marks):
+            return None
+        number = marks[0]["number"]
+        return Listing([as_blocks(self.flow(row[1])) for row in rows], int(number) if number else None)
 
     def _listing(self, element: HtmlElement) -> Flow:
         items: list[Flow] = []
@@ -294,7 +312,7 @@ def _lines(block: Block) -> Iterator[str]:
 
 
 def _is_navigation(listing: HtmlElement) -> bool:
-    """A list that is nothing but links within the site, such as a table of contents."""
+    """A list or a row that is nothing but links within the site, such as a table of contents."""
     if next(listing.iterancestors("li"), None) is not None:
         return False
     before = listing.getprevious()

@@ -43,7 +43,7 @@ _SILENT_DIRECTIVES = {
 _PANEL_DIRECTIVES = {"details", "dropdown", "collapse", "tab-item", "tab"}
 _LABELLED_NOTES = {"note", "tip", "info", "warning", "caution", "danger", "important", "attention", "hint"}
 _CODE_ROLES = {"code", "command", "file", "samp", "envvar"}
-_HIGHLIGHT_MARK = re.compile(r"(?m)^\W*highlight-(?:start|end|next-line)\W*?\n")
+_HIGHLIGHT_MARK = re.compile(r"(?m)^[^\w\n]*highlight-(?:start|end|next-line)[^\w\n]*\n")
 _TICK_NAMES = {":x:": "✗", ":heavy_check_mark:": "✓", ":white_check_mark:": "✓", ":material-check:": "✓"}
 _ALERT = re.compile(r"(?m)^([ \t]*> ?)\[!(\w+)\][+-]?")
 _TAB = re.compile(r"(?m)^([ \t]*)===\+? (\".+\")[ \t]*$")

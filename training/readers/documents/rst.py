@@ -26,6 +26,7 @@ _SETTINGS = {
 }
 _CODE = ("code", "code-block", "sourcecode", "doctest", "testcode", "testoutput", "productionlist")
 _SILENT = ("toctree", "index", "highlight", "include", "literalinclude", "raw", "contents", "currentmodule", "image")
+_CONDITIONS = ("only", "ifconfig")
 _LABELS = {"versionadded": "New in version", "versionchanged": "Changed in version", "deprecated": "Deprecated since"}
 _OPTION = re.compile(r":[\w-]+:(?: .*)?")
 
@@ -46,7 +47,7 @@ class _AnyDirective(Directive):
             content = content[1:]
         if self.name in _CODE:
             return [nodes.literal_block(text="\n".join(content))]
-        label = " ".join([_LABELS.get(self.name, ""), *argument]).strip() if self.name != "only" else ""
+        label = " ".join([_LABELS.get(self.name, ""), *argument]).strip() if self.name not in _CONDITIONS else ""
         container = nodes.container()
         if label:
             container += nodes.paragraph("", "", *self.state.inline_text(label, self.lineno)[0])

@@ -14,6 +14,7 @@ _FRONT_MATTER = re.compile(
 )
 _FIELD = re.compile(r"(?m)^(?:\{?\s{0,4}\"|)([\w-]+)\"?[ \t]*[:=][ \t]*(?:[>|][+-]?\s+)?(.+?),?[ \t]*$")
 _MYST_TARGET_OR_COMMENT = re.compile(r"(?m)^\([\w:./-]+\)=[ \t]*$|^% .*$")
+_API_REFERENCE = re.compile(r"(?m)^::: \w+(?:\.\w+)+[ \t]*(?:\n[ \t]+\S.*)*")  # mkdocstrings fills it in from code
 _FENCE = re.compile(r"[ \t]*(?:(?:[-*+]|\d+[.)]) +)?(?P<fence>`{3,}|~{3,})(?P<info>[^`]*)")
 _HOLDS_TEXT = re.compile(r" ?(?:\{(?!code|terminal|sourcecode)|admonish)")
 _INLINE_CODE = re.compile(
@@ -66,7 +67,7 @@ def without_templates(source: str, fields: Mapping[str, str]) -> str:
         lambda found: set_aside(found[0]) if found["ticks"] else _raw(found, set_aside), "\n".join(lines)
     )
     text = _MODULE_LINE.sub("", _COMMENT.sub("", _MYST_TARGET_OR_COMMENT.sub("", text)))
-    text = _OUTPUT.sub(lambda found: _output(found, fields), _without_tags(text))
+    text = _OUTPUT.sub(lambda found: _output(found, fields), _without_tags(_API_REFERENCE.sub("", text)))
     text = _without_components(_ATTRIBUTES.sub("", text))
     return re.sub("\ue000(\\d+)\ue001", lambda found: code[int(found[1])], text)
 

@@ -20,7 +20,7 @@ _FURNITURE_ROLES = {
 }
 _FURNITURE_NAMES = set(
     """toc navheader navfooter footnote-reference footnote-ref footnote-backref headerlink hash-link breadcrumb breadcrumbs
-    navbar sidebar sphinxsidebar site-header site-footer footer pagination skip-link mobile-nav system-message
+    navbar sidebar sphinxsidebar site-header site-footer footer pagination skip-link mobile-nav mainmenu main-menu system-message
     comments article-comments comment-list comments-area""".split()
 )
 _CONSENT_BANNER = re.compile(r"(?:cookies?|consent|gdpr)[-_]?(?:banner|bar|consent|popup|modal|dialog|notice)")
@@ -102,7 +102,7 @@ def _is_furniture(element: HtmlElement, classes: list[str]) -> bool:
     # A section's id is made from its heading, so "Sidebar" or "Cookie banner" may be its subject.
     is_wrapper = element.tag in ("div", "ul") and "section" not in classes
     names = [*classes, element.get("id", "")] if is_wrapper else classes
-    return any(name in _FURNITURE_NAMES or _CONSENT_BANNER.search(name) for name in names)
+    return any(name.lower() in _FURNITURE_NAMES or _CONSENT_BANNER.search(name) for name in names)
 
 
 def _is_within_the_text(element: HtmlElement) -> bool:
