@@ -1,15 +1,16 @@
-"""Recognizers-Text's cases that hold one date, time, number or sum, said to a form that asks for it."""
+"""Dates, times, numbers and sums, each said to a form that asks for it."""
 
 import asyncio
 from collections import Counter
 from datetime import UTC, datetime
-from typing import Any
+from typing import Any, NamedTuple
 
 from benchmarks.harness import Context
 from bot.content.settings import load_settings
 from bot.runtime.assistant import Assistant
 from bot.runtime.conversation import Conversation
 from training.build import current_build
+from training.recipes import public_subjects
 
 LANGUAGES = {"English": "en", "Spanish": "es", "French": "fr", "German": "de"}
 _KINDS = {"datetimeV2.date": "date", "datetimeV2.time": "time", "number": "number", "currency": "money"}
@@ -17,7 +18,14 @@ _HUNDREDTHS = ("Cent", "Penny", "Pence", "Penique")
 _QUESTIONS = {"date": "Which day?", "time": "At what time?", "number": "What is the figure?", "money": "How much?"}
 
 
-def _cases(context: Context, language: str) -> list[tuple[str, dict[str, Any], set[Any]]]:
+class Case(NamedTuple):
+    kind: str
+    text: str
+    said_at: str
+    values: set[Any]  # each is right
+
+
+def _cases(context: Context, language: str) -> list[Case]:
     found = []
     for model in ("DateTime", "Number", "Currency"):
         for case in context.sources.json(f"values/recognizers/{language}/{model}Model.json"):
@@ -27,8 +35,9 @@ def _cases(context: Context, language: str) -> list[tuple[str, dict[str, Any], s
                 values = {_value(kind, text) for text in written if text != "not resolved"}
                 if resolution.get("unit") in _HUNDREDTHS:  # a form holds 50 cents as 0.5
                     values = {round(value / 100, 6) for value in values}
-                is_undated = kind == "date" and "ReferenceDateTime" not in case.get("Context", {})
-                found += [(kind, case, values)] if values and not is_undated else []
+                said_at = case.get("Context", {}).get("ReferenceDateTime", "")[:19]
+                if values and (said_at or kind != "date"):
+                    found.append(Case(kind, case["Input"], said_at or "2016-11-07", values))
     return found
 
 
@@ -36,14 +45,12 @@ def _value(kind: str, text: str) -> Any:
     return text if kind == "date" else text[:5] if kind == "time" else round(float(text.replace(",", ".")), 6)
 
 
-async def _outcome(assistant: Assistant, kind: str, case: dict[str, Any], values: set[Any]) -> str:
+async def _outcome(assistant: Assistant, case: Case) -> str:
     """Offering the right value among two readings, as for "at 8", counts as right."""
-    now = datetime.fromisoformat(case.get("Context", {}).get("ReferenceDateTime", "2016-11-07")[:19]).replace(
-        tzinfo=UTC
-    )
+    now, values = datetime.fromisoformat(case.said_at).replace(tzinfo=UTC), case.values
     conversation = Conversation(assistant, lambda: now)
-    await conversation.say(f"start {kind}")
-    reply = await conversation.say(case["Input"])
+    await conversation.say(f"start {case.kind}")
+    reply = await conversation.say(case.text)
     if "value" in reply.slots:
         taken = reply.slots["value"]
         return "right" if (round(taken, 6) if isinstance(taken, float) else taken) in values else "wrong"
@@ -53,21 +60,48 @@ async def _outcome(assistant: Assistant, kind: str, case: dict[str, Any], values
     return "right" if len(doubt.options) > 1 else "asked to confirm the right one"
 
 
+def _report(context: Context, language: str, cases: list[Case], groups: dict[str, tuple[str, ...]]) -> None:
+    (folder := context.scratch / language / "skills").mkdir(parents=True, exist_ok=True)
+    for kind, question in _QUESTIONS.items():
+        least = "min = -1e30" if kind in ("number", "money") else ""
+        slot = f'[slots.value]\ntype = "{kind}"\nask = "{question}"\n{least}'
+        (folder / f"{kind}.toml").write_text(f'examples = ["start {kind}"]\n{slot}')
+    (folder.parent / "config.toml").write_text(f'[bot]\nlanguages = ["{language}"]\ntimezone = "UTC"')
+    settings = load_settings(folder.parent)
+    assistant = Assistant(folder.parent, settings, current_build(folder.parent, settings), None)
+    for name, kinds in groups.items():
+        counts = Counter(asyncio.run(_outcome(assistant, case)) for case in cases if case.kind in kinds)
+        shares = ", ".join(f"{count / counts.total():.0%} {outcome}" for outcome, count in counts.most_common())
+        print(f"{language}, {counts.total()} {name}: {shares}")
+
+
 def recognizers(context: Context) -> None:
+    """Recognizers-Text's cases that hold one value, each whole."""
+    groups: dict[str, tuple[str, ...]] = {"dates and times": ("date", "time"), "numbers and money": ("number", "money")}
     for language, code in LANGUAGES.items():
-        (folder := context.scratch / code / "skills").mkdir(parents=True)
-        for kind, question in _QUESTIONS.items():
-            least = "min = -1e30" if kind in ("number", "money") else ""
-            slot = f'[slots.value]\ntype = "{kind}"\nask = "{question}"\n{least}'
-            (folder / f"{kind}.toml").write_text(f'examples = ["start {kind}"]\n{slot}')
-        (folder.parent / "config.toml").write_text(f'[bot]\nlanguages = ["{code}"]\ntimezone = "UTC"')
-        settings = load_settings(folder.parent)
-        assistant = Assistant(folder.parent, settings, current_build(folder.parent, settings), None)
-        cases = _cases(context, language)
-        for name, kinds in (("dates and times", ("date", "time")), ("numbers and money", ("number", "money"))):
-            counts = Counter(asyncio.run(_outcome(assistant, *case)) for case in cases if case[0] in kinds)
-            shares = ", ".join(f"{count / counts.total():.0%} {outcome}" for outcome, count in counts.most_common())
-            print(f"{language}, {counts.total()} {name}: {shares}")
+        _report(context, code, _cases(context, language), groups)
 
 
-PARTS = (recognizers,)
+def nlupp(context: Context) -> None:
+    """The marked words of its dev folds. Most stand in questions, which a form would take for asides."""
+    cases = []
+    for item in public_subjects.nlupp(context.sources, range(16, 20)):
+        for name, marked in item.get("slots", {}).items():
+            if found := _nlupp_value(name, marked.get("value")):
+                cases.append(Case(found[0], marked["text"], "2022-03-15T09:00", {found[1]}))
+    _report(context, "en", cases, {"dates, times and numbers": tuple(_QUESTIONS)})
+
+
+def _nlupp_value(slot: str, value: Any) -> tuple[str, Any] | None:
+    if slot == "number" and isinstance(value, int | float):
+        return "number", value
+    if not isinstance(value, dict):
+        return None
+    if value.keys() == {"year", "month", "day"}:
+        return "date", "{year}-{month:02}-{day:02}".format(**value)
+    if value.keys() == {"hour", "minute"}:
+        return "time", "{hour:02}:{minute:02}".format(**value)
+    return ("money", value["amount"]) if "amount" in value else None
+
+
+PARTS = (recognizers, nlupp)

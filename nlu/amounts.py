@@ -62,9 +62,9 @@ def _scaled(parts: Parts) -> float:
     return float((parts.only + parts.get("Share", 0)) * parts["Scale"])
 
 
-@means("Abbreviated")
+@means("Abbreviated", "Shortened")
 def _abbreviated(parts: Parts) -> float:
-    return float(parts["Amount"] * parts["ShortScale"])
+    return float((_figure(parts) if parts.numbers else parts["Amount"]) * parts["ShortScale"])
 
 
 @means("Round")
@@ -94,6 +94,7 @@ def _ratio(parts: Parts) -> float:
     if parts.numbers:  # "one second" and "4 5th" are no fractions
         require(denominator > 2 and parts.numbers[0].is_spelled)
     require("/" not in parts.words or parts.only < denominator)
+    require(denominator < 100 or parts.only < 100)  # "two hundred fifty-four hundredths" can be cut in several places
     return float(parts.only / denominator)
 
 
@@ -122,6 +123,11 @@ def _mixed(parts: Parts) -> float:
 @means("Sum")
 def _sum(parts: Parts) -> Sum:
     return Sum(next(own[0] for symbol, own in parts.named.items() if symbol != "Currency"), parts["Currency"])
+
+
+@means("InMillions")
+def _in_millions(parts: Parts) -> Sum:
+    return Sum(parts["Amount"] * 1e6, parts["MillionsOf"])
 
 
 @means("NegativeSum")

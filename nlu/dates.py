@@ -133,12 +133,13 @@ def _after_next(parts: Parts) -> Days:
 def _checked_date(parts: Parts) -> Days:
     """A date with its weekday. If they disagree, one of them is a slip."""
     wanted = parts["WeekdayDate"][0].weekday() if "WeekdayDate" in parts.named else parts["Weekday"]
-    if "Day" not in parts.named:
+    day = parts.get("Day") or parts.get("Ordinal")
+    if not day:
         days: Days = parts.get("NamedDate", parts.get("NumericDate", parts.get("Shifted")))
         return [own for own in days if own.weekday() == wanted]
-    matching = [own for own in _in_months(parts, parts["Day"], [0, 1, 2]) if own.weekday() == wanted]
+    matching = [own for own in _in_months(parts, day, [0, 1, 2]) if own.weekday() == wanted]
     coming = [own for own in matching if own >= _today(parts)][:1] or matching[:1]
-    require(coming or parts.tokens or parts["Day"] > 12)  # "Friday 2" may go on to count people
+    require(coming or parts.tokens or day > 12 or "Ordinal" in parts.named)  # "Friday 2" may go on to count people
     return coming
 
 

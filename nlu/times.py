@@ -16,7 +16,7 @@ class Clock(NamedTuple):
 
 
 def _in_period(clock: Clock, period: str) -> Clock:
-    if clock.hour > 12 or clock.hour == 0:
+    if clock.hour > 12 or (clock.hour == 0 and period != "pm"):
         return clock._replace(is_settled=True)
     is_late = period == "pm" or (period == "night" and clock.hour % 12 >= 5)
     return Clock(clock.hour % 12 + 12 * is_late, clock.minute, True)
@@ -30,10 +30,8 @@ def _clock(parts: Parts) -> Clock:
     if not rest and len(hour) in (3, 4):
         hour, rest = hour[:-2], [hour[-2:]]
     if len(parts.tokens) > 1 and set(parts.words) <= {"#", "-"}:  # "five thirty", but not "5-30" or "2 10"
-        require(
-            parts.tokens[0].is_spelled == parts.tokens[-1].is_spelled
-            and (parts.tokens[0].is_spelled or int(rest[0]) % 15 == 0)
-        )
+        require(parts.tokens[0].is_spelled == parts.tokens[-1].is_spelled)
+        require(parts.tokens[0].is_spelled or int(rest[0]) > 12 or rest[0].startswith("0"))
         require(parts.tokens[0].is_spelled or "-" not in parts.words)
     require(
         hour

@@ -2,9 +2,10 @@
 
 import re
 from collections.abc import Container
+from contextlib import suppress
 from dataclasses import dataclass
 
-from text_to_num import find_numbers
+from text_to_num import find_numbers, text2num
 
 from nlu.lang import folded
 
@@ -21,6 +22,7 @@ _LEFT_TO_THE_GRAMMAR = re.compile(
     r"|seconds|cuartos?|quarts?|viertel|segundos?|secondes?"
 )
 _AFTER_A_COUNT = {"hundred", "hundreds", "cent", "cents", "second"}  # and these, after a figure or "a"
+_SPANISH_PART = re.compile(r"(?!octav|centav)([a-z]{4,})av[oa]s?")
 # text2num wants the accents that people leave out.
 _ACCENTS = {
     "es": {"veintidos": "veintidós", "veintitres": "veintitrés", "iseis": "iséis", "veintiun$": "veintiuno"},
@@ -73,6 +75,14 @@ def _accented(word: str, language: str) -> str:
     return word
 
 
+def _spanish_denominator(stem: str) -> str:
+    """A part of a whole is named by its number and "-avo", which text2num misreads."""
+    for cardinal in (stem, f"{stem}a", f"{stem}o", f"{stem}e"):
+        with suppress(ValueError):
+            return str(text2num(re.sub(r"(?<=ta)i", " y ", _accented(cardinal, "es")), "es"))
+    return ""
+
+
 def _is_apart(before: Token | None, token: Token, after: Token | None) -> bool:
     """Whether it is kept from text2num."""
     if token.digits or _LEFT_TO_THE_GRAMMAR.fullmatch(token.symbol):
@@ -88,14 +98,21 @@ def _is_apart(before: Token | None, token: Token, after: Token | None) -> bool:
 
 
 def _with_spelled_numbers(text: str, tokens: list[Token], language: str, grammar_words: Container[str]) -> list[Token]:
-    words = []
-    for before, token, after in zip([None, *tokens], tokens, [*tokens[1:], None], strict=False):
+    words, denominators = [], {}
+    for at, (before, token) in enumerate(zip([None, *tokens], tokens, strict=False)):
+        after = next((own for own in tokens[at + 1 : at + 3] if own.symbol != "-"), None)
+        if language == "es" and (part := _SPANISH_PART.fullmatch(token.symbol)):
+            denominators[token.start] = _spanish_denominator(part[1])
         joins_words = token.symbol == "-" and text[token.start - 1 : token.end + 1].replace("-", "").isalpha()
-        is_apart = _is_apart(before, token, after)
+        is_apart = token.start in denominators or _is_apart(before, token, after)
         if not joins_words:
             written = "," if is_apart else _accented(text[token.start : token.end].lower(), language)
             words.append(_Word(token, written, is_apart))
-    numbers = {}
+    numbers = {
+        token.start: Token(token.start, token.end, PLURAL_ORDINAL, digits, is_spelled=True)
+        for token in tokens
+        if (digits := denominators.get(token.start))
+    }
     for number in find_numbers(words, language if language in _NUMBER_LANGUAGES else "en", 0):
         first, last = words[number.start].token, words[number.end - 1].token
         digits = re.sub(r"[^\d.,]|\.(?!\d)", "", number.text)

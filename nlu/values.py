@@ -109,8 +109,8 @@ class _Reader:
         return self._closes("loose_before", found.first) or self._opens("loose_after", found.last)
 
     def _goes_on(self, beside: Sequence[Token]) -> bool:
-        """Whether the nearest of these tokens, past any sign or decimal point, belongs to a number."""
-        between = {("-",), ("+",), *self._grammar.phrases("point")}
+        """Whether the nearest of these tokens, past any sign, decimal point or "and", belongs to a number."""
+        between = {("-",), ("+",), *self._grammar.phrases("point"), *self._grammar.phrases("and")}
         token = next((own for own in beside[:3] if (own.symbol,) not in between), None)
         if token is None:
             return False
@@ -169,6 +169,9 @@ class _Reader:
         words = self._symbols[found.first : found.last]
         if self._opens("counted", found.last) and found.label in ("date", "time", "money", "duration"):
             return not self._tokens[found.last - 1].digits
+        if found.rule == "Shortened":  # "5m" may be metres, and "2B" a flat
+            letters = self._text[self._tokens[found.last - 1].start : self._tokens[found.last - 1].end]
+            return letters == "M" or (letters in "bB" and words[0] == "#.#")
         if found.label == "number" and words[-1] == "#th":  # "a third person" and "two first class" hold no fraction
             return not following.isalpha() or (following,) in self._grammar.phrases("of")
         if found.rule == "CheckedDate" and len(words) == 2 and words[0] == "#":  # "for 6 Saturday" counts people

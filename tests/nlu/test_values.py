@@ -26,6 +26,7 @@ def read(text, locale="en_GB"):
         ("12 pounds 50", 12.5), ("50 cents", 0.5), ("1 250", 1250), ("2 grand", 2000), ("1 hour 30", 5400),
         ("two hundred point seventy-one", 200.71), ("3 hundred and one", 301), ("three and a fifth", 3.2), ("a million and a half", 1_500_000),
         ("four thousand three hundred and twenty-one", 4321), ("£1.5m", 1_500_000), ("good friday", "2027-03-26"), ("5 May two thousand and thirty", "2030-05-05"),
+        ("11 20 p.m.", "23:20"), ("120 MEUR", 120_000_000), ("2.5 M", 2_500_000), ("the 21st of the month", "2027-01-21"),
         ("o'brien@example.com", "o'brien@example.com"), ("+44 (0)7700 900123", "+447700900123"),
     ],
 )  # fmt: skip
@@ -36,7 +37,7 @@ def test_the_whole_expression_is_read(text, value):
 @pytest.mark.parametrize(
     ("locale", "text", "value"),
     [("es_ES", "pasado mañana", "2027-01-08"), ("es_ES", "a las dos y media", "14:30"), ("fr_FR", "huit heures moins le quart du soir", "19:45"),
-     ("es_ES", "mil quinientos veintitres", 1523), ("es_ES", "tres millones siete", 3_000_007), ("en_US", "thanksgiving", "2027-11-25"),
+     ("es_ES", "mil quinientos veintitres", 1523), ("es_ES", "tres veinteavos", 0.15), ("es_ES", "tres millones siete", 3_000_007), ("en_US", "thanksgiving", "2027-11-25"),
      ("de_DE", "Totensonntag", "2027-11-21"), ("de_DE", "halb acht abends", "19:30"), ("de_DE", "Freitag in einer Woche", "2027-01-15")],
 )  # fmt: skip
 def test_other_languages(locale, text, value):
@@ -45,7 +46,16 @@ def test_other_languages(locale, text, value):
 
 @pytest.mark.parametrize(
     "text",
-    ["before Friday", "Friday week", "30 February", "Monday 5 March 2027", "AB-1234", "thanksgiving", "a trillionth"],
+    [
+        "before Friday",
+        "Friday week",
+        "30 February",
+        "Monday 5 March 2027",
+        "AB-1234",
+        "thanksgiving",
+        "a trillionth",
+        "Tuesday 1st",
+    ],
 )
 def test_what_is_left_over_or_impossible_gives_no_value(text):
     assert read(text) == []

@@ -4,6 +4,7 @@ import random
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from typing import Any
 
 from bot.content.material import Content, FaqEntry
 from bot.content.passages import Passage
@@ -92,6 +93,13 @@ def clinc(sources: Sources) -> Intents:
 
 def banking(sources: Sources) -> Intents:
     return grouped([(row["text"], row["category"]) for row in sources.table("intent/banking77/banking_data/train.csv")])
+
+
+def nlupp(sources: Sources, folds: range) -> Iterator[dict[str, Any]]:
+    """Folds 0 to 15 are for training."""
+    for domain in ("banking", "hotels"):
+        for fold in folds:
+            yield from sources.json(f"intent/nlupp/nlupp/data/{domain}/fold{fold}.json")
 
 
 def strangers(sources: Sources) -> list[str]:
