@@ -342,3 +342,21 @@ def test_lines_of_text_are_joined_only_where_they_were_wrapped(read):
 def test_a_list_that_is_laid_out_as_a_table_is_a_list(read):
     rows = "<table><tr><td>1.<td>Open the lid.<tr><td>2.<td>Pour in the salt.</table>"
     assert read("a.html", f"<h1>Salt</h1>{rows}") == [("Salt", "1. Open the lid.\n2. Pour in the salt.")]
+
+
+def test_a_word_files_header_and_footer_are_read_once(read):
+    document = docx.Document()
+    document.add_paragraph("Press the red button.")
+    document.sections[0].footer.paragraphs[0].text = "For help, call 5734."
+    assert read("a.docx", saved(document)) == [("a", "For help, call 5734.\n\nPress the red button.")]
+
+
+def test_a_folded_leaflet_is_read_one_column_at_a_time(read):
+    boats = ("Kayak", "Canoe", "Dinghy")
+    page = {
+        (12 + 68 * column, 20 + 1.7 * column + 6 * line): f"{boat} rule {line} applies here."
+        for line in range(14)
+        for column, boat in enumerate(boats)
+    }
+    text = " ".join(text for _, text in read("a.pdf", pdf(page)))
+    assert re.findall(r"(\w+) rule", text) == [boat for boat in boats for _ in range(14)]

@@ -29,6 +29,7 @@ Row = list[Cell]
 def is_layout(table: HtmlElement) -> bool:
     """It only places its content on the page."""
     holds_a_page = table.xpath("boolean(.//td//table | .//td//h1 | .//td//h2 | .//td//h3)")
+    holds_a_page |= table.xpath("boolean(.//td[count(p) > 4 and string-length() > 700])")
     return bool(holds_a_page or table.get("role") == "presentation" or not table.xpath("boolean(.//tr/*[2])"))
 
 

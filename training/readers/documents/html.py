@@ -27,6 +27,7 @@ _FEW_LINKS = 4
 _PLAIN = Run("")
 _SUPERSCRIPTS = str.maketrans("0123456789+-", "⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻")
 _LIST_MARK = re.compile(r"[•·▪■◦●○–*\uf0a7\uf0b7-]|(?P<number>\d{1,3})[.)]")
+_FILE_NAME = re.compile(r"[a-z][\w-]*[_.\d][\w.-]*")
 _PRICE = re.compile(r"[$£€¥₹] ?[\d.,]+|[\d.,]+ ?[$£€¥₹]")
 _TICK = re.compile(r"(?i)(?<![a-z])(?:check|checkmark|tick|yes|included)(?![a-z])")
 _CROSS = re.compile(r"(?i)(?<![a-z])(?:times|xmark|cross|close|no|x|not included|remove)(?![a-z])")
@@ -329,4 +330,5 @@ def _icon(cell: HtmlElement) -> str:
     names = names.translate(_TICKS).strip() or " ".join(Path(source).stem for source in cell.xpath(".//img/@src"))
     if _CROSS.search(names):
         return "No"
-    return "Yes" if _TICK.search(names) else " ".join(cell.xpath(".//img/@alt"))
+    described = (text for text in cell.xpath(".//img/@alt") if not _FILE_NAME.fullmatch(text))
+    return "Yes" if _TICK.search(names) else " ".join(described)

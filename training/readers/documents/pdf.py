@@ -1,44 +1,68 @@
 """PDF to HTML. LiteParse finds the columns, headings, lists and tables."""
 
+import itertools
 import re
 from collections import defaultdict
 from collections.abc import Iterator
 from html import escape
 from pathlib import Path
+from typing import Any
 
 from liteparse import LiteParse
 from liteparse.types import LayoutBlock, ParsedPage
 from markdown_it import MarkdownIt
 
 from models.errors import ChinwagError
+from training.readers.documents import pdf_columns, pdf_lines
 from training.readers.documents.lists import Item, nested
 from training.readers.documents.pdf_tables import with_borderless_tables
 
 MOST_PAGES = 5000
 _MARKDOWN = MarkdownIt("commonmark", {"html": False}).enable("strikethrough")
+_MARKDOWN.validateLink = bool  # type: ignore[method-assign, assignment]  # the HTML reader keeps only public links
 _PAGE_NUMBER = re.compile(
     r"(?i)[\s–-]*(?:(?:page|p\.|página|seite) ?)?(\d+|[ivx]{1,5})(?: ?(?:of|/|de|sur|von) ?\d+)?[\s–-]*"
 )
 
 
 def to_html(path: Path) -> str:
-    parser = LiteParse(
+    content = path.read_bytes()
+    try:
+        result = _parser().parse(content)
+    except Exception as error:  # a damaged file can fail anywhere in the reader
+        raise ChinwagError(f"{path} cannot be opened as a PDF. Export it again, without a password.") from error
+    if result.total_pages > MOST_PAGES:
+        raise ChinwagError(f"{path} has more than {MOST_PAGES} pages. Split it.")
+    _refuse_scans(path, result.pages)
+    columns = [_columns(page, content) for page in result.pages]
+    pdf_lines.restore_hyphens([column for own in columns for column in own])
+    pages = [[block for column in own for block in _blocks(column)] for own in columns]
+    return "".join(nested(map(_html, _joined_across_pages(_without_furniture(pages)))))
+
+
+def _parser(**part: Any) -> LiteParse:
+    return LiteParse(
         output_format="markdown",
         ocr_enabled=False,
         quiet=True,
         extract_blocks=True,
         keep_headers_footers=True,  # its own test takes a price at the foot of each page for one
         max_pages=MOST_PAGES,
+        **part,
     )
-    try:
-        result = parser.parse(path.read_bytes())
-    except Exception as error:  # a damaged file can fail anywhere in the reader
-        raise ChinwagError(f"{path} cannot be opened as a PDF. Export it again, without a password.") from error
-    if result.total_pages > MOST_PAGES:
-        raise ChinwagError(f"{path} has more than {MOST_PAGES} pages. Split it.")
-    _refuse_scans(path, result.pages)
-    blocks = _joined_across_pages(_without_furniture(result.pages))
-    return "".join(nested(map(_html, blocks)))
+
+
+def _columns(page: ParsedPage, content: bytes) -> list[ParsedPage]:
+    """The page itself, unless its columns must be read one at a time."""
+    if not (cuts := pdf_columns.gutters(page)):
+        return [page]
+    crops = ((0.0, 1 - right, 0.0, left) for left, right in itertools.pairwise([0.0, *cuts, 1.0]))
+    return [_parser(target_pages=str(page.page_num), crop_box=crop).parse(content).pages[0] for crop in crops]
+
+
+def _blocks(page: ParsedPage) -> Iterator[LayoutBlock]:
+    for block in with_borderless_tables(page):
+        yield from pdf_lines.mended(page, block)
 
 
 def _refuse_scans(path: Path, pages: list[ParsedPage]) -> None:
@@ -56,11 +80,10 @@ def _refuse_scans(path: Path, pages: list[ParsedPage]) -> None:
         )
 
 
-def _without_furniture(pages: list[ParsedPage]) -> list[list[LayoutBlock]]:
+def _without_furniture(pages: list[list[LayoutBlock]]) -> list[list[LayoutBlock]]:
     """A line at the top or the foot is furniture if it recurs unchanged, but for a number that counts the pages."""
-    written = [with_borderless_tables(page) for page in pages]
     recurring: dict[tuple[str, int | None], list[tuple[int, LayoutBlock]]] = defaultdict(list)
-    for number, blocks in enumerate(written, 1):
+    for number, blocks in enumerate(pages, 1):
         placed = sorted(blocks, key=lambda block: block.bbox.y if block.bbox else 0)
         for block in {id(block): block for block in (*placed[:2], *placed[-2:])}.values():
             text = _plain(block.text or "")
@@ -79,7 +102,7 @@ def _without_furniture(pages: list[ParsedPage]) -> list[list[LayoutBlock]]:
             # A repeated line that states something is kept once.
             states = offset is None and re.search(r"\d|[a-z]\.$", shape)
             furniture |= {id(block) for _, block in (found[:-1] if states else found)}
-    return [[block for block in blocks if id(block) not in furniture] for blocks in written]
+    return [[block for block in blocks if id(block) not in furniture] for blocks in pages]
 
 
 def _is_at_one_height(blocks: list[LayoutBlock]) -> bool:
@@ -93,11 +116,7 @@ def _joined_across_pages(pages: list[list[LayoutBlock]]) -> Iterator[LayoutBlock
     for blocks in pages:
         for place, block in enumerate(blocks):
             if _is_prose_set_as_code(block, blocks[place + 1 : place + 2]):
-                block.kind, block.text, block.lines = (
-                    "paragraph",
-                    re.sub(r"([\\*_`<\[~])", r"\\\1", (block.lines or [""])[0]),
-                    None,
-                )
+                block.kind, block.text, block.lines = "paragraph", pdf_lines.escaped((block.lines or [""])[0]), None
             if last and last.text and block.text and block.kind == "paragraph" and _runs_on(last, block.text):
                 last.text = last.text[:-1] + block.text if last.text.endswith("-") else f"{last.text} {block.text}"
             elif last and place == 0 and last.header and last.rows and block.rows and _continues(last, block):
@@ -131,7 +150,7 @@ def _plain(markdown: str) -> str:
 
 
 def _inline(markdown: str) -> str:
-    return re.sub(r"&lt;(/?su[bp])&gt;", r"<\1>", _MARKDOWN.renderInline(markdown))
+    return re.sub(r"&lt;(/?(?:su[bp]|u))&gt;", r"<\1>", _MARKDOWN.renderInline(markdown))
 
 
 def _html(block: LayoutBlock) -> str | Item:

@@ -6,6 +6,8 @@ from typing import NamedTuple
 
 from liteparse.types import LayoutBlock, LayoutCell, ParsedPage
 
+from training.readers.documents.pdf_lines import by_line
+
 _GAP = 1.5  # between cells, in line heights
 _ALIGNED = 4  # points
 _LONGEST_NAME = 5  # words in a row's first cell
@@ -45,15 +47,10 @@ def with_borderless_tables(page: ParsedPage) -> list[LayoutBlock]:
 
 
 def _lines(page: ParsedPage) -> Iterator[Row]:
-    lines: list[list[int]] = []
     items = page.text_items
-    for at in sorted((at for at, item in enumerate(items) if item.text.strip()), key=lambda at: items[at].y):
-        if not lines or items[at].y - items[lines[-1][0]].y > items[at].height / 2:
-            lines.append([])
-        lines[-1].append(at)
-    for line in lines:
+    for line in by_line(items, range(len(items))):
         row: Row = []
-        for at in sorted(line, key=lambda at: items[at].x):
+        for at in line:
             item = items[at]
             cell = _Cell(item.text.strip(), item.x, item.x + item.width, (at,))
             if row and item.x - row[-1].right < _GAP * item.height:

@@ -19,6 +19,7 @@ def to_html(path: Path) -> str:
             if slide.element.get("show") == "0":
                 continue
             title = slide.shapes.title
+            title = title if title is not None and title.has_text_frame else None  # a picture can take its place
             name = " ".join(title.text.split()) if title is not None else ""
             body = list(_shapes([shape for shape in slide.shapes if shape != title]))
             if name or any(body):

@@ -3,6 +3,8 @@
 import io
 import re
 import zipfile
+from collections.abc import Iterator
+from html import escape
 from pathlib import Path
 
 import mammoth
@@ -25,9 +27,26 @@ def to_html(path: Path) -> str:
     with office.opening(path, "a Word file") as archive:
         no_pictures = mammoth.images.img_element(lambda _: {})
         html = mammoth.convert_to_html(_without_hidden_text(archive), style_map=_STYLES, convert_image=no_pictures)
-    shown = re.sub(r"<input [^>]*>", lambda box: "☒ " if "checked" in box[0] else "☐ ", html.value)
+        margins = "".join(f"<p>{escape(line)}</p>" for line in dict.fromkeys(_margin_lines(archive)))
+    shown = re.sub(r"<input [^>]*>", lambda box: "☒ " if "checked" in box[0] else "☐ ", margins + html.value)
     # A footnote's number would be read as part of the figure before it.
     return shown.replace('<sup><a href="#footnote-', '<sup class="footnote"><a href="#footnote-')
+
+
+def _margin_lines(archive: zipfile.ZipFile) -> Iterator[str]:
+    """The headers and footers, which mammoth leaves out. They often hold the only title, date or phone number."""
+    names = (name for name in archive.namelist() if re.fullmatch(r"word/(?:header|footer)\d*\.xml", name))
+    for name in sorted(names, reverse=True):
+        margin = etree.fromstring(archive.read(name), etree.XMLParser(resolve_entities=False))
+        for paragraph in margin.xpath("//w:p[not(.//w:p)]", namespaces=_NAMESPACES):
+            pieces = paragraph.xpath(
+                f".//w:r[not({_HIDES})]/*[self::w:t or self::w:tab or self::w:br]", namespaces=_NAMESPACES
+            )
+            fields = " ".join(paragraph.xpath(".//w:instrText/text() | .//@w:instr", namespaces=_NAMESPACES))
+            for part in "".join(piece.text or "\n" for piece in pieces).split("\n"):
+                is_page_number = "PAGE" in fields and len(part.split()) <= 4 and re.search(r"\d\W*$", part)
+                if part.strip() and not is_page_number:
+                    yield part.strip()
 
 
 def _without_hidden_text(archive: zipfile.ZipFile) -> io.BytesIO:
