@@ -72,6 +72,8 @@ def _repair(turn: Turn) -> Act | None:
         return None
     if repair == "skip" and not reading.is_guess:  # "any area, but cheap" gives values
         return None
+    if repair == "back" and turn.forms.run.asking in reading.values and not reading.is_guess:  # "I go back on Friday"
+        return None
     # These lose what the user has typed, and free text can read like anything.
     needs_certainty = repair in ("cancel", "restart") or _takes_any_text(turn)
     return None if needs_certainty and reading and acts[repair] < PLAIN else repair

@@ -14,6 +14,7 @@ from bot.understanding.assign import moment_of
 from bot.understanding.marks import MARKS, Mark, prompt_for
 from nlu.analysis import Analysis, Locale
 from training.pair_readers import Pair
+from training.recipes import public_subjects
 from training.recipes.slot_phrases import Form
 from training.recipes.sources import Sources
 from training.recipes.subjects import WRITTEN, fields_of
@@ -24,6 +25,16 @@ _SGD_TYPES = {"date": "date", "time": "time", "amount": "money", "number_of": "n
 _SPELLED = "zero one two three four five six seven eight nine".split()
 _ANY_CODE = r"(?=[a-z/-]*\d)[\w/-]{4,}"
 WOZ_QUESTIONS = {"food": "What kind of food?", "area": "Which part of town?", "price range": "What price range?"}
+_NLUPP_SLOTS = {
+    "date": ("date", "Which day?"),
+    "date_from": ("date", "From when?"),
+    "date_to": ("date", "Until when?"),
+    "time": ("time", "At what time?"),
+    "time_from": ("time", "Starting at what time?"),
+    "time_to": ("time", "Until what time?"),
+    "amount_of_money": ("money", "How much?"),
+    "person_name": ("person", "Under what name?"),
+}
 # WOZ says that a slot does not matter, but not in which words.
 _WOZ_ANY = re.compile(r"(?i)(?:do(?:es)? ?n[o']?t|don't) (?:really )?(?:care|matter|mind)|\bany\w*|no preference")
 
@@ -164,6 +175,16 @@ def woz_lines(sources: Sources, chance: random.Random) -> Iterator[Line]:
             filled = list(dict.fromkeys([*filled, *(name for name, _ in given)]))
 
 
+def nlupp_lines(sources: Sources, chance: random.Random) -> Iterator[Line]:
+    """Customers' own sentences, as answers to a question for one of their values. Questions of theirs are left out."""
+    for item in public_subjects.nlupp(sources, range(16)):
+        marked = {name: own for name, own in item.get("slots", {}).items() if name in _NLUPP_SLOTS}
+        if marked and len(marked) == len(item["slots"]) and "?" not in item["text"]:
+            slots = {name: _slot(*_NLUPP_SLOTS[name]) for name in marked}
+            spans = [Span(name, "value", *own["span"]) for name, own in marked.items()]
+            yield Line(slots, [], chance.choice(list(slots)), item["text"], spans)
+
+
 def _pairs(line: Line, chance: random.Random, others: float, times: int = 1) -> Iterator[Pair]:
     """The slots that the message is about or could be mistaken for, and a share of the `others`."""
     message = Analysis(line.text, datetime(2027, 1, 6, tzinfo=UTC), Locale(language=line.language))
@@ -185,7 +206,8 @@ def examples(sources: Sources, chance: random.Random, is_multilingual: bool) -> 
     if is_multilingual:
         parts = [(english, 1), (others, 3), (composed, 1), (chance.sample(sgd, 300), 1)]
     else:
-        parts = [(english, 3), (composed, 1), (chance.sample(sgd, 2200), 1), (chance.sample(woz, 1300), 1)]
+        parts = [(english, 3), (composed, 1), (chance.sample(sgd, 2200), 1), (woz, 1)]
+        parts.append((list(nlupp_lines(sources, chance)), 1))
     return [
         pair
         for lines, times in parts

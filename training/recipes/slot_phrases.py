@@ -62,6 +62,9 @@ class Form:
         )
         yield "start", chance.choice([f"{opening} {given}", f"{opening} {given}", f"{given}, {opening}", given])
         role = chance.choice(roles)
+        if told := _PHRASES["told"].get(self.slots[self._names[role]].type):
+            parts = (_PHRASES["told_openings"], told, _PHRASES["told_endings"])
+            yield self._names[role], "".join(map(chance.choice, parts)).format(self._value(role))
         name, at = self._names[role], roles.index(role)
         later = chance.choice([CONFIRM, *(self._names[own] for own in roles[at + 1 : at + 2] * 3 + roles[at + 2 :])])
         since = (
