@@ -28,11 +28,12 @@ class PairModel:
         self.outputs: list[str] = details["outputs"]
         self._pieces = PieceTokenizer(details["base"])
         self._session = runtime.session(runtime.converted("pair_reader", details["base"], [path]) / "model.onnx")
+        self._inputs = [own.name for own in self._session.get_inputs()]  # DeBERTa takes no segments
 
     def read(self, first: str, second: str) -> Reading:
         pieces = self._pieces(first, second)
         inputs = {"ids": stacked([pieces.ids]), "segments": stacked([pieces.type_ids])}
-        return Reading(self._session.run(None, inputs)[0][0], pieces)
+        return Reading(self._session.run(None, {name: inputs[name] for name in self._inputs})[0][0], pieces)
 
     def read_each(self, pairs: Sequence[tuple[str, str]]) -> list[Reading]:
         return list(_WORKERS.map(lambda pair: self.read(*pair), pairs))

@@ -13,10 +13,13 @@ from torch.nn import functional as F
 
 from models import weights
 from models.encoder import MAX_PIECES, PieceTokenizer
-from models.networks.bert import SHARED_LAYERS, Bert, PairReader, load_pair_reader
+from models.networks import lora
+from models.networks.bert import SHARED_LAYERS, Bert
+from models.networks.readers import BertReader, PairReader, new_reader
 from training import loop
 
 UNKNOWN = -1.0  # a label that teaches nothing
+ADAPTER_RANK = 24
 
 
 class Pair(NamedTuple):
@@ -47,12 +50,17 @@ def fit_reader(
     start: Path | None = None,
 ) -> PairReader:
     torch.manual_seed(0)
-    reader = load_pair_reader(base, start) if start else PairReader(base, len(outputs))
-    if not start:
-        nn.init.constant_(reader.output.bias, -2.0)  # most labels are 0
-    reader.to(loop.DEVICE).requires_grad_(False)
-    for part in (reader.bert.layers[-tuned_layers:], reader.output):
-        part.requires_grad_(True)
+    reader = new_reader(base, len(outputs)).requires_grad_(False)
+    if isinstance(reader, BertReader):
+        reader.bert.layers[-tuned_layers:].requires_grad_(True)
+    else:
+        reader.deberta.to(torch.bfloat16 if loop.BFLOAT16 else torch.float32)  # or each step would convert it
+        lora.adapt(reader.deberta.layers[-tuned_layers:], ADAPTER_RANK)
+    reader.output.requires_grad_(True)
+    if start:
+        arrays = weights.expand(weights.load(start, "pair reader")[0])
+        reader.load_state_dict({name: torch.tensor(array) for name, array in arrays.items()}, strict=False)
+    reader.to(loop.DEVICE)
     encodings = PieceTokenizer(base, MAX_PIECES).each([(pair.first, pair.second) for pair in pairs])
     ids, segments = [own.ids for own in encodings], [own.type_ids for own in encodings]
     labels = torch.tensor([pair.labels for pair in pairs], dtype=torch.float, device=loop.DEVICE)
@@ -85,11 +93,12 @@ def _masked_loss(logits: Tensor, wanted: Tensor) -> Tensor:
 @torch.no_grad()
 def first_outputs(reader: PairReader, base: str, pairs: Sequence[Pair]) -> Tensor:
     encodings = PieceTokenizer(base, MAX_PIECES).each([(pair.first, pair.second) for pair in pairs])
-    found = []
-    for start in range(0, len(pairs), 128):
-        batch = encodings[start : start + 128]
-        found.append(reader(loop.padded([e.ids for e in batch]), loop.padded([e.type_ids for e in batch]))[:, 0].cpu())
-    return torch.cat(found)
+    found = torch.zeros(len(pairs), reader.output.out_features)
+    for rows in loop.batched(range(len(pairs)), lambda at: len(encodings[at].ids), 3000):
+        ids, segments = [encodings[at].ids for at in rows], [encodings[at].type_ids for at in rows]
+        with loop.mixed_precision():
+            found[rows] = reader(loop.padded(ids), loop.padded(segments))[:, 0].float().cpu()
+    return found
 
 
 def _tuned(network: nn.Module) -> dict[str, weights.Array]:

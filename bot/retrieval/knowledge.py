@@ -27,7 +27,7 @@ from nlu.grammar import Grammar
 from nlu.intents import TopicMatcher
 from nlu.tokens import content_words, plain, sentences, stems, words
 
-BUILD_FORMAT = 7  # part of a build's fingerprint, so a new format rebuilds by itself
+BUILD_FORMAT = 8  # part of a build's fingerprint, so a new format rebuilds by itself
 BUILD = f"build of format {BUILD_FORMAT}"
 
 

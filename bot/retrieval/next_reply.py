@@ -1,6 +1,8 @@
 """Which of the replies in a bot's dialogues follows a conversation so far."""
 
 import random
+import re
+import zlib
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Self
@@ -10,22 +12,33 @@ import numpy as np
 from bot.content.material import HELD_BACK, Content, with_stand_ins
 from models.perceptron import Perceptron
 from models.weights import Array
+from nlu.tokens import words
 
 REMEMBERED_TURNS = 16
 _MOST_GROUPS = 400  # rarer ones, which the author wrote, are found by their prompts alone
 _MOST_TURNS = 40_000
 _ASTRAY = 0.4
+_WORD_PLACES = 256
 
 
-def _features(messages: Array, groups: Sequence[int], count: int) -> Array:
-    """Of the messages so far, the last of which is to be answered, and the group of each reply so far."""
+def _held_words(text: str) -> Array:
+    """Which words it has, hashed. A figure counts by its length, which tells a PIN from an account number."""
+    held = np.zeros(_WORD_PLACES, np.float32)
+    held[[zlib.crc32(re.sub(r"\d", "0", word).encode()) % _WORD_PLACES for word in words(text)]] = 1
+    return held
+
+
+def _features(messages: Array, held: Array, groups: Sequence[int], count: int) -> Array:
+    """Of the vectors and words of the messages so far, the last of which is to be answered, and each reply's group."""
     last, before, said = np.zeros((3, count + 1), np.float32)
     known = [group if 0 <= group < count else count for group in groups[-REMEMBERED_TURNS:]]
     last[known[-1:]], before[known[-2:-1]], said[known] = 1, 1, 1
     previous = messages[-2] if len(messages) > 1 else 0 * messages[-1]
     so_far = messages[-REMEMBERED_TURNS - 1 :].sum(axis=0)
     meanings = [3 * messages[-1], 1.5 * previous, 3 * so_far / max(np.linalg.norm(so_far), 1e-6)]
-    return np.concatenate([*meanings, last, before / 2, said / 2, [len(known) == 0, len(known) / 8]], dtype=np.float32)
+    wording = [held[-1] / 2, held[-REMEMBERED_TURNS - 1 :].max(axis=0) / 3]
+    history = [last, before / 2, said / 2, np.array([len(known) == 0, len(known) / 8])]
+    return np.concatenate([*meanings, *wording, *history], dtype=np.float32)
 
 
 @dataclass(frozen=True)
@@ -39,7 +52,8 @@ class NextReplies:
     def fit(cls, content: Content, encode: Callable[[Sequence[str]], Array]) -> Self:
         count = min(len(content.reply_groups), _MOST_GROUPS)
         turns = [turn for dialogue in content.dialogues for turn in dialogue]
-        vectors = encode([with_stand_ins(turn.message) for turn in turns])
+        messages = [with_stand_ins(turn.message) for turn in turns]
+        vectors, held = encode(messages), np.array([*map(_held_words, messages)])
         rows, labels, start, chance = list[Array](), [], 0, random.Random(0)
         for dialogue in content.dialogues:
             groups = [turn.group for turn in dialogue]
@@ -47,7 +61,8 @@ class NextReplies:
                 if 0 <= group < count and len(rows) < _MOST_TURNS:
                     # The bot's own replies will not always be the agent's, so it also learns from histories with others.
                     astray = [chance.choice(turns).group if chance.random() < _ASTRAY else own for own in groups[:at]]
-                    rows += [_features(vectors[start : start + at + 1], own, count) for own in (groups[:at], astray)]
+                    so_far = slice(start, start + at + 1)
+                    rows += [_features(vectors[so_far], held[so_far], own, count) for own in (groups[:at], astray)]
                     labels += [group, group]
             start += len(dialogue)
         network = Perceptron.fit(
@@ -57,7 +72,7 @@ class NextReplies:
         groups_taught = np.array([turns[at].group for at in taught], np.int32)
         return cls(network, vectors[taught], groups_taught, encode([own.text for own in content.reply_groups]))
 
-    def chances(self, messages: Array, groups: Sequence[int]) -> Array:
-        """Of each group."""
-        count = len(self.network.output_bias)
-        return np.pad(self.network(_features(messages, groups, count)), (0, len(self.wordings) - count))
+    def chances(self, messages: Sequence[str], vectors: Array, groups: Sequence[int]) -> Array:
+        """Of each group. The messages have stand-ins for the customer's details, as those in the logs had."""
+        count, held = len(self.network.output_bias), np.array([*map(_held_words, messages)])
+        return np.pad(self.network(_features(vectors, held, groups, count)), (0, len(self.wordings) - count))

@@ -5,14 +5,14 @@ from dataclasses import replace
 
 import numpy as np
 
-from bot.content.material import AGENTS_WORK, HELD_BACK, Exchange, FaqEntry, ReplyGroup, Topic
+from bot.content.material import AGENTS_WORK, HELD_BACK, Exchange, FaqEntry, ReplyGroup, Topic, with_stand_ins
 from bot.content.skills import Skill, Slot
 from bot.dialogue.built_ins import social_skill
 from bot.dialogue.evidence import Heard, Learned, Talk
 from bot.dialogue.state import State
 from bot.retrieval.judge import NEAREST, chance_alone
 from bot.retrieval.knowledge import Knowledge
-from bot.understanding import assign
+from bot.understanding import assign, masking
 from bot.understanding.marks import SlotReader
 from models.encoder import STOCK_ENCODER, sentence_encoder
 from models.weights import Array
@@ -23,7 +23,7 @@ _NEAR_REPLIES = 8
 _SAME, _NEAR, _RELATED = 0.85, 0.72, 0.45
 _WORTH_JUDGING = 0.3
 _JUDGED = 4  # groups of replies
-_FOR_THE_ANSWER = 8  # what a cosine counts for, beside the history's log-chance
+_FOR_THE_ANSWER = 2  # what a cosine counts for, beside the history's log-chance
 _FOR_GIVING_UP = 0.25
 _AS_NEAR = 0.1  # prompts this much further off than the nearest still count
 
@@ -31,6 +31,13 @@ _AS_NEAR = 0.1  # prompts this much further off than the nearest still count
 @functools.lru_cache(2048)
 def _vector(encoder: str, text: str) -> Array:
     return sentence_encoder(encoder).encode(text).vector
+
+
+@functools.lru_cache(2048)
+def _as_logged(text: str) -> str:
+    """With the same stand-ins for names and numbers as the dialogues' messages were given."""
+    [(_, masked)] = masking.masked([("user", text)])
+    return with_stand_ins(masked)
 
 
 def offers(message: Analysis, heard: Heard, state: State, knowledge: Knowledge, reader: SlotReader) -> Talk:
@@ -49,7 +56,7 @@ def offers(message: Analysis, heard: Heard, state: State, knowledge: Knowledge, 
     groups = [_group_of(reply, knowledge) for _, reply in state.dialogue]
     # One aside does not end a dialogue.
     recent = [content.reply_groups[own] for own in groups[-2:] if own != HELD_BACK and not state.forms]
-    learned = _learned(vector, heard, state, knowledge, groups, recent[-1] if recent else None)
+    learned = _learned(heard, state, knowledge, groups, recent[-1] if recent else None)
     is_asked = recent and groups[-1] != HELD_BACK and recent[-1].remembers
     answer = _answer(recent[-1], message, heard, reader) if is_asked else {}
     return Talk(learned, stock, mood, answer)
@@ -66,12 +73,14 @@ def _group_of(reply: str, knowledge: Knowledge) -> int:
 
 
 def _learned(
-    vector: Array, heard: Heard, state: State, knowledge: Knowledge, groups: list[int], last: ReplyGroup | None
+    heard: Heard, state: State, knowledge: Knowledge, groups: list[int], last: ReplyGroup | None
 ) -> Learned | None:
     """The history chooses among the replies. Whether any fits is for the nearest prompts, and the judge, to say."""
     content, model = knowledge.content, knowledge.indexes.replies
-    earlier = [_vector(content.encoder, said) for said, _ in state.dialogue]
-    chances, similarity = model.chances(np.array([*earlier, vector]), groups), model.prompts @ vector
+    messages = [*map(_as_logged, [*(said for said, _ in state.dialogue), heard.text[:400]])]
+    vectors = np.array([_vector(content.encoder, text) for text in messages])
+    vector = vectors[-1]
+    chances, similarity = model.chances(messages, vectors, groups), model.prompts @ vector
     if AGENTS_WORK in knowledge.group_of:  # it stands for many replies, and would outvote any one
         chances[knowledge.group_of[AGENTS_WORK]] *= 0 if social_skill(heard.acts) else _FOR_GIVING_UP
     closeness = np.zeros(len(chances))

@@ -121,27 +121,6 @@ class Branch(nn.Module):
         return outputs
 
 
-class PairReader(nn.Module):
-    """A cross-encoder: it reads two texts together. The first piece's outputs speak for the pair."""
-
-    def __init__(self, base: str, outputs: int) -> None:
-        super().__init__()
-        self.bert = Bert(base)
-        self.output = nn.Linear(self.bert.width, outputs)
-
-    def forward(self, ids: Tensor, segments: Tensor) -> Tensor:  # -> [B, L, outputs]
-        outputs: Tensor = self.output(run(self.bert.layers[SHARED_LAYERS:], self.bert.shared(ids, segments), ids))
-        return outputs
-
-
-def load_pair_reader(base: str, path: Path) -> PairReader:
-    """The file holds the layers that were tuned, and `base` the rest."""
-    arrays = weights.expand(weights.load(path, "pair reader")[0])
-    reader = PairReader(base, len(arrays["output.bias"]))
-    reader.load_state_dict({name: torch.tensor(array) for name, array in arrays.items()}, strict=False)
-    return reader.eval()
-
-
 def load_top(network: Bert, path: Path) -> None:
     """Tuned upper layers, and a projection of the sentence vector."""
     arrays = weights.expand(weights.load(path, "encoder top")[0])

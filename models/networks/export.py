@@ -19,7 +19,8 @@ from models import int8, weights
 from models.errors import ChinwagError
 from models.hub import model_file
 from models.networks import lora
-from models.networks.bert import Bert, load_branch, load_pair_reader, load_top
+from models.networks.bert import Bert, load_branch, load_top
+from models.networks.readers import load_pair_reader
 from models.networks.seq2seq import load_pretrained
 from models.networks.smoothing import smooth
 from models.vocabulary import Vocabulary

@@ -1,5 +1,6 @@
-"""Low-rank adapters for the generator: attach for training, save, and merge for serving."""
+"""Low-rank adapters: attach for training, save, and merge for serving."""
 
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -29,7 +30,11 @@ class LowRank(nn.Module):
 def attach(network: Seq2Seq, rank: int, encoder_layers: int) -> None:
     """Freezes the network, then adapts the decoder and the top `encoder_layers` of the encoder."""
     network.requires_grad_(False)
-    for layer in [*network.encoder[len(network.encoder) - encoder_layers :], *network.decoder]:
+    adapt([*network.encoder[len(network.encoder) - encoder_layers :], *network.decoder], rank)
+
+
+def adapt(layers: Iterable[nn.Module], rank: int) -> None:
+    for layer in layers:
         for name, child in list(layer.named_children()):
             if isinstance(child, nn.Linear):
                 setattr(layer, name, LowRank(child, rank))
@@ -40,7 +45,6 @@ def save(network: Seq2Seq, path: Path, base: str, **details: Any) -> None:
     weights.save(path, "adapter", weights.shrink(trained, SHRUNK_FROM), base=base, **details)
 
 
-@torch.no_grad()
 def merge(network: Seq2Seq, path: Path, base: str) -> None:
     arrays, details = weights.load(path, "adapter")
     arrays = weights.expand(arrays)
@@ -49,6 +53,11 @@ def merge(network: Seq2Seq, path: Path, base: str) -> None:
             f"{path} was tuned for {details['base']}, not {base}. Set [generator] model back, or run "
             "`chinwag train --generator` again."
         )
+    fold_in(network, arrays)
+
+
+@torch.no_grad()
+def fold_in(network: nn.Module, arrays: Mapping[str, weights.Array]) -> None:
     for name in (name.removesuffix(".up") for name in arrays if name.endswith(".up")):
         up, down = (torch.from_numpy(arrays[f"{name}.{part}"]).float() for part in ("up", "down"))
         network.get_parameter(f"{name}.weight").add_(up @ down)

@@ -4,9 +4,9 @@ import tomllib
 import pytest
 
 from bot.content.settings import load_settings
+from bot.understanding import masking
 from tests.helpers import FAQ, assistant_of, conversation_with, logs, play, write
 from training.build import build, previous_content
-from training.dialogues import masking
 from training.dialogues.sharing import SharedWords
 
 SECRET = ["I can't get into the portal", "No problem, just use the password bluehorsebattery."]

@@ -9,11 +9,11 @@ from datetime import UTC, datetime
 from bot.content.material import AGENTS_WORK, HELD_BACK, Content, LoggedTurn, ReplyGroup
 from bot.content.skills import SlotType
 from bot.understanding.acts import literal_act
+from bot.understanding.masking import MASK
 from models.weights import Array
 from nlu.tokens import content_words, sentences
 from nlu.values import find_values
 from training.dialogues.logs import APPROVED, Log
-from training.dialogues.masking import MASK
 from training.dialogues.sharing import FEWEST_CONVERSATIONS, SharedWords
 
 Encode = Callable[[Sequence[str]], Array]

@@ -11,12 +11,12 @@ from tqdm import tqdm
 
 from bot.content.material import with_stand_ins
 from bot.dialogue.acts import PLAIN
+from bot.understanding import masking
 from bot.understanding.acts import ActReader
 from models.text import read_text
 from nlu.analysis import is_english
-from training.dialogues import masking
 from training.readers import whatsapp
-from training.readers.dialogues import Dialogue, read_dialogues
+from training.readers.dialogues import read_dialogues
 
 APPROVED = "approved"
 _OPENING_TURNS = 6
@@ -53,7 +53,7 @@ def read_logs(path: Path, staff: Sequence[str], is_approved: bool) -> list[Log]:
     return logs
 
 
-def _turns(dialogue: Dialogue) -> Iterator[tuple[str, str]]:
+def _turns(dialogue: masking.Dialogue) -> Iterator[tuple[str, str]]:
     message = ""
     for role, said in dialogue:
         if role == "user":

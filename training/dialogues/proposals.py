@@ -15,10 +15,10 @@ import tomli_w
 from bot.content.material import AGENTS_WORK, HELD_BACK, Content, LoggedTurn
 from bot.content.skills import CONFIRM
 from bot.understanding.acts import ActReader
+from bot.understanding.masking import MASK
 from models.encoder import STOCK_ENCODER
 from nlu.tokens import content_words, plain
 from training.dialogues.lessons import subject_of
-from training.dialogues.masking import MASK
 from training.dialogues.sharing import FEWEST_CONVERSATIONS, telling_words
 from training.readers.tables import as_cell
 

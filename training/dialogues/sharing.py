@@ -5,8 +5,8 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable
 
+from bot.understanding.masking import MASK
 from nlu.tokens import FUNCTION_WORDS, sentences, stem, words
-from training.dialogues.masking import MASK
 
 FEWEST_CONVERSATIONS = 3
 _IDLE = FUNCTION_WORDS - {"no", "not", "t", "never", "nor", "he", "she", "his", "her", "him"} | {"please"}

@@ -7,11 +7,11 @@ from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
+from bot.understanding.masking import Dialogue
 from models.errors import ChinwagError
 from models.text import read_text
 from training.readers import tables, whatsapp
 
-Dialogue = list[tuple[str, str]]  # "user" or "bot", and what they said
 SUFFIXES = (".jsonl", ".json", ".txt", ".yml", ".yaml", *tables.SUFFIXES)
 _ROLES = {
     **dict.fromkeys("user human customer client visitor guest caller you".split(), "user"),

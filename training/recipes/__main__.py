@@ -12,6 +12,8 @@ from training.recipes.sources import Sources
 RECIPES = (
     "adapter",
     "judge",
+    "close_judge",
+    "checker",
     "acts",
     "slots",
     "moods",

@@ -146,13 +146,16 @@ def _questions(sources: Sources, subjects: Sequence[Subject], chance: random.Ran
 def _form_answers(chance: random.Random) -> Iterator[Pair]:
     """A value is an answer however it is wrapped, in a story or as a proposal."""
     known = ["ask", "request", "chat", "wait", "repeat", "back", "cancel", "why", "dependent", "other", "crisis"]
-    for line in slot_examples.written_lines():
+    written = list(slot_examples.written_lines())
+    for line in [*written, *slot_examples.composed_lines(written, 800, chance)]:
         slot = line.slots.get(line.asking or "")
         gives = any((span.slot, span.mark) == (line.asking, "value") for span in line.spans)
         if slot and gives and slot.type != "yes_no" and not line.is_held_out:
             # "Friday, and is there parking?" asks as well.
             asks_too = "?" in line.text[max(span.end for span in line.spans) + 20 :]
             yield pair_of(slot.ask, as_typed(line.text, chance), ["value"], [] if asks_too else known)
+        elif line.asking is None and len(line.spans) > 1 and "?" not in line.text:
+            yield pair_of("", as_typed(line.text, chance), ["request"], ["chat", "crisis", "dependent", "other"])
 
 
 def _public(sources: Sources, chance: random.Random) -> Iterator[Pair]:
@@ -165,12 +168,9 @@ def _public(sources: Sources, chance: random.Random) -> Iterator[Pair]:
             slot = turn.slots.get(turn.asking)
             asked = slot.ask if slot else chance.choice(confirmations).asked
             yield pair_of(asked, turn.text, ["value" if slot else "correct"], ["ask", "chat", "yes"])
-    for domain in ("banking", "hotels"):
-        for item in (
-            own for fold in range(16) for own in sources.json(f"intent/nlupp/nlupp/data/{domain}/fold{fold}.json")
-        ):
-            acts = [_NLUPP_ACTS[name] for name in item.get("intents", ()) if name in _NLUPP_ACTS]
-            yield pair_of("", item["text"], acts, ["person", "crisis", "abuse", "forget", "summary", "chat"])
+    for item in public_subjects.nlupp(sources, range(16)):
+        acts = [_NLUPP_ACTS[name] for name in item.get("intents", ()) if name in _NLUPP_ACTS]
+        yield pair_of("", item["text"], acts, ["person", "crisis", "abuse", "forget", "summary", "chat"])
     taught, _ = public_subjects.halves(public_subjects.clinc(sources))
     requests = [text for texts in taught.values() for text in texts[:10]] + public_subjects.strangers(sources)
     for text in requests:
@@ -207,8 +207,8 @@ def _not_consent(subjects: Sequence[Subject], chance: random.Random) -> Iterator
         yield pair_of(line.asked, line.text.rstrip(".!") + "?", ["wait"], ["yes"])
 
 
-def claims(sources: Sources, chance: random.Random) -> list[Pair]:
-    """Agents' sentences, and whether each is true only of one customer's case."""
+def agents_sentences(sources: Sources, chance: random.Random) -> list[tuple[str, bool]]:
+    """With whether each is true only of one customer's case."""
     lines = {text: label == "case" for label, text, _ in labelled_lines("agents")}
     systems = {}
     for path in sources.paths("dialogue/sgd/train/dialogues_*.json"):
@@ -219,7 +219,11 @@ def claims(sources: Sources, chance: random.Random) -> list[Pair]:
                     acts <= _OF_ONE_CASE or acts <= {"REQUEST", "REQ_MORE", "GOODBYE"}
                 ):
                     systems[turn["utterance"]] = acts <= _OF_ONE_CASE
-    every = [*lines.items(), *chance.sample(sorted(systems.items()), 300)]
+    return [*lines.items(), *chance.sample(sorted(systems.items()), 300)]
+
+
+def claims(sources: Sources, chance: random.Random) -> list[Pair]:
+    every = agents_sentences(sources, chance)
     return [pair_of(AGENT, text, ["claim"] if is_claim else [], ["claim"]) for text, is_claim in every]
 
 

@@ -10,6 +10,7 @@ from pathlib import Path
 import torch
 from sklearn.metrics import average_precision_score
 
+from bot.content.checks import CHECKS
 from bot.content.prompts import judge_prompt, summary_prompt
 from models.cache import cache_folder
 from models.encoder import MULTILINGUAL_ENCODER, STOCK_ENCODER
@@ -23,6 +24,7 @@ from training.seq2seq import Example
 
 GENERATOR = "google/flan-t5-base"
 JUDGE, MULTILINGUAL_JUDGE = "cross-encoder/ms-marco-MiniLM-L6-v2", "cross-encoder/mmarco-mMiniLMv2-L12-H384-v1"
+CLOSE_READER, CHECKER = "mixedbread-ai/mxbai-rerank-xsmall-v1", "cross-encoder/nli-deberta-v3-xsmall"
 ADAPTER_RANK = 48
 JUDGE_OUTPUTS = ("answers", "evidence")
 
@@ -81,6 +83,29 @@ def judges(english: list[Pair], others: list[Pair], held_out: Sequence[Pair], te
         pair_readers.save_reader(reader, path, base, JUDGE_OUTPUTS)
         scores.append(f"{path.stem}: {_precision(held_out, pair_readers.first_outputs(reader, base, held_out)[:, 0])}")
     return "; ".join(scores)
+
+
+def close_reader(pairs: Sequence[Pair], held_out: Sequence[Pair], out: Path, minutes: float | None = None) -> str:
+    reader = pair_readers.fit_reader(
+        CLOSE_READER, JUDGE_OUTPUTS, pairs, schedule(6e-4, out, minutes), epochs=1, tuned_layers=10, batch_pieces=2400
+    )
+    pair_readers.save_reader(reader, out, CLOSE_READER, JUDGE_OUTPUTS)
+    return _precision(held_out, pair_readers.first_outputs(reader, CLOSE_READER, held_out)[:, 0])
+
+
+def checker(pairs: Sequence[Pair], held_out: Sequence[Pair], out: Path) -> str:
+    reader = pair_readers.fit_reader(
+        CHECKER, CHECKS, pairs, schedule(6e-4, out), epochs=1, tuned_layers=10, batch_pieces=1600
+    )
+    pair_readers.save_reader(reader, out, CHECKER, CHECKS)
+    wanted, found = (
+        torch.tensor([pair.labels for pair in held_out]),
+        pair_readers.first_outputs(reader, CHECKER, held_out),
+    )
+    shares = (((found > 0) == (wanted == 1)) & (wanted != UNKNOWN)).sum(dim=0) / (wanted != UNKNOWN).sum(dim=0)
+    return "right on held-out examples: " + ", ".join(
+        f"{name} {own:.1%}" for name, own in zip(CHECKS, shares, strict=True)
+    )
 
 
 def passage_encoder(searches: Sequence[Search], out: Path) -> None:

@@ -117,6 +117,12 @@ def for_the_student(items: Sequence[Shortlisted], chance: random.Random) -> tupl
     )
 
 
+def for_the_close_reader(items: Sequence[Shortlisted], chance: random.Random) -> list[Pair]:
+    written, public, _ = _training(items)
+    english = [item for item in written if item.subject.language == "en"]
+    return [*pairs(english, 3, 1, chance), *pairs(english[::2], 0, 0, chance), *pairs(public[::2], 2, 0, chance)]
+
+
 def held_out(items: Sequence[Shortlisted]) -> list[Pair]:
     own = [item for item in items if item.subject.is_held_out and is_written(item)]
     return list(pairs(own, 4, 0, random.Random(0)))

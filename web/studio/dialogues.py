@@ -9,10 +9,10 @@ from fastapi import APIRouter, Request
 from pydantic import BaseModel
 
 from bot.dialogue.events import Refusal
+from bot.understanding.masking import MASK
 from models.text import read_text
 from training.dialogues import proposals
 from training.dialogues.logs import APPROVED
-from training.dialogues.masking import MASK
 from training.editing.changes import appended
 from training.readers.faq import read_faq
 from web.protocol import Text

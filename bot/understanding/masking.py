@@ -8,7 +8,8 @@ from datetime import UTC, datetime
 from bot.understanding.acts import literal_act
 from nlu.analysis import Analysis
 from nlu.tokens import FUNCTION_WORDS
-from training.readers.dialogues import Dialogue
+
+Dialogue = list[tuple[str, str]]  # "user" or "bot", and what they said
 
 _STREETS = "street|st|road|rd|avenue|ave|lane|ln|drive|dr|way|close|court|ct|place|pl|square|boulevard|blvd|terrace|crescent|gardens|highway|row|park|circle|hill"
 _PATTERNS = {
