@@ -13,6 +13,7 @@ NAMES = (
     "manuals",
     "acts",
     "values",
+    "analysis",
     "nlu",
     "generator",
     "dialogues",

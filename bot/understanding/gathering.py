@@ -88,6 +88,6 @@ def evidence(
         readings.of_current_form(message, heard, state, knowledge.skills, read_slots),
         readings.of_openings(message, heard, state, could_start, knowledge.skills, read_slots),
         talk.offers(message, heard, state, knowledge, read_slots) if may_be_talk else Talk(),
-        requests.to_summarise(heard.text, state, knowledge.content.passages, judged) if wants_summary else [],
+        requests.to_summarise(heard, state, knowledge.content.passages, judged) if wants_summary else [],
         intent,
     )

@@ -12,10 +12,11 @@ from bot.dialogue.evidence import Heard, Learned, Talk
 from bot.dialogue.state import State
 from bot.retrieval.judge import NEAREST, chance_alone
 from bot.retrieval.knowledge import Knowledge
-from bot.understanding import assign, masking
+from bot.understanding import assign
 from bot.understanding.marks import SlotReader
 from models.encoder import STOCK_ENCODER, sentence_encoder
 from models.weights import Array
+from nlu import masking
 from nlu.analysis import Analysis, is_english
 
 _NEAR_REPLIES = 8

@@ -4,7 +4,7 @@ import tomllib
 import pytest
 
 from bot.content.settings import load_settings
-from bot.understanding import masking
+from nlu import masking
 from tests.helpers import FAQ, assistant_of, conversation_with, logs, play, write
 from training.build import build, previous_content
 from training.dialogues.sharing import SharedWords

@@ -9,8 +9,8 @@ from datetime import UTC, datetime
 from bot.content.material import AGENTS_WORK, HELD_BACK, Content, LoggedTurn, ReplyGroup
 from bot.content.skills import SlotType
 from bot.understanding.acts import literal_act
-from bot.understanding.masking import MASK
 from models.weights import Array
+from nlu.masking import MASK
 from nlu.tokens import content_words, sentences
 from nlu.values import find_values
 from training.dialogues.logs import APPROVED, Log

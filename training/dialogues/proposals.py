@@ -15,8 +15,8 @@ import tomli_w
 from bot.content.material import AGENTS_WORK, HELD_BACK, Content, LoggedTurn
 from bot.content.skills import CONFIRM
 from bot.understanding.acts import ActReader
-from bot.understanding.masking import MASK
 from models.encoder import STOCK_ENCODER
+from nlu.masking import MASK
 from nlu.tokens import content_words, plain
 from training.dialogues.lessons import subject_of
 from training.dialogues.sharing import FEWEST_CONVERSATIONS, telling_words

@@ -5,7 +5,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable
 
-from bot.understanding.masking import MASK
+from nlu.masking import MASK
 from nlu.tokens import FUNCTION_WORDS, sentences, stem, words
 
 FEWEST_CONVERSATIONS = 3

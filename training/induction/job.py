@@ -6,8 +6,8 @@ import sys
 from collections import defaultdict
 from pathlib import Path
 
-from bot.understanding import masking
 from models.errors import ChinwagError
+from nlu import masking
 from training.induction.cleaning import clean
 from training.induction.corpora import unparsed
 from training.induction.options import Options

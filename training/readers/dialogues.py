@@ -7,9 +7,9 @@ from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
-from bot.understanding.masking import Dialogue
 from models.errors import ChinwagError
 from models.text import read_text
+from nlu.masking import Dialogue
 from training.readers import tables, whatsapp
 
 SUFFIXES = (".jsonl", ".json", ".txt", ".yml", ".yaml", *tables.SUFFIXES)

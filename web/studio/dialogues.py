@@ -9,8 +9,8 @@ from fastapi import APIRouter, Request
 from pydantic import BaseModel
 
 from bot.dialogue.events import Refusal
-from bot.understanding.masking import MASK
 from models.text import read_text
+from nlu.masking import MASK
 from training.dialogues import proposals
 from training.dialogues.logs import APPROVED
 from training.editing.changes import appended

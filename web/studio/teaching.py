@@ -13,7 +13,7 @@ from bot.dialogue.plans import Outcome
 from bot.dialogue.state import Reply
 from bot.runtime.conversation import Conversation
 from bot.runtime.store import review
-from bot.understanding import masking
+from nlu import masking
 from training.editing import entries
 from training.editing.changes import Change
 from web.protocol import Id, Text

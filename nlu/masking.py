@@ -2,10 +2,9 @@
 
 import functools
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Container, Iterator, Sequence
 from datetime import UTC, datetime
 
-from bot.understanding.acts import literal_act
 from nlu.analysis import Analysis
 from nlu.tokens import FUNCTION_WORDS
 
@@ -39,7 +38,7 @@ def _found_in(text: str, role: str) -> Iterator[tuple[str, str]]:
     for entity in Analysis(text, datetime.now(UTC)).entities:
         if entity.label in ("email", "phone"):
             yield entity.text, entity.label
-        elif entity.label == "person" and literal_act(entity.text, "en") != "greet":  # as "Hiya" can be taken
+        elif entity.label == "person":
             yield from ((part, "name") for part in (entity.text, *entity.text.split()) if len(part) > 1)
         elif entity.label == "place" and role == "user" and _LIVES.search(text[: entity.start]):
             yield entity.text, "address"
@@ -48,14 +47,17 @@ def _found_in(text: str, role: str) -> Iterator[tuple[str, str]]:
         yield from ((found, kind) for found in re.findall(pattern, text, re.IGNORECASE))
 
 
-def masked(dialogue: Dialogue, speakers: Sequence[str] = ("user", "bot")) -> Dialogue:
-    """A detail that is recognised in any turn of these speakers is masked all through the conversation."""
+def masked(dialogue: Dialogue, speakers: Sequence[str] = ("user", "bot"), greetings: Container[str] = ()) -> Dialogue:
+    """A detail that is recognised in any turn of these speakers is masked all through the conversation.
+
+    `greetings` are words that the tagger can take for names, as it does "Hiya".
+    """
     details = {
         text.lower(): kind
         for role, said in dialogue
         if role in speakers
         for text, kind in _details(said, role)
-        if text.lower() not in FUNCTION_WORDS - {"may", "will"}
+        if text.lower() not in FUNCTION_WORDS - {"may", "will"} and text.lower() not in greetings
     }
     if not details:
         return dialogue
