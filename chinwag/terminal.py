@@ -40,7 +40,7 @@ def chat(assistant: "Assistant") -> None:
                 print(f"That is longer than {limit:,} characters.", file=sys.stderr)
                 continue
             reply = runner.run(conversation.say(line))
-            extras = [f"source: {citation.url or citation.file}" for citation in reply.citations] + [
+            extras = [*dict.fromkeys(f"source: {own.url or own.file}" for own in reply.citations)] + [
                 f"[{button}]" for button in reply.buttons
             ]
             print(f"Bot: {reply.text}", *(["     " + "  ".join(extras)] if extras else []), sep="\n", flush=True)

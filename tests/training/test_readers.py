@@ -15,6 +15,7 @@ from tests.helpers import FAQ, saved, write
 from tests.training.test_documents import pdf
 from training import text_cache
 from training.build import build, current_build
+from training.readers.cell_formats import shown
 from training.readers.dialogues import read_dialogues
 from training.readers.faq import read_faq
 
@@ -270,3 +271,29 @@ def test_a_killed_build_resumes_from_its_vectors(tmp_path, monkeypatch):
     assert len(build(tmp_path, settings)[0].content.passages) == 100
     assert set().union(*batches[:3]).isdisjoint(set().union(*batches[4:]))
     assert not list((tmp_path / ".chinwag").glob("vectors-*"))
+
+
+def test_a_help_desks_drafts_are_left_out(tmp_path):
+    rows = "title,body,draft\nWhere are you?,In the mill.,false\nWhen do you move?,Next spring.,TRUE\n"
+    assert [entry.answer for entry in read_faq(write(tmp_path, {"a.csv": rows}) / "a.csv", "")] == ["In the mill."]
+
+
+def test_a_customers_name_is_known_from_their_label(tmp_path):
+    chat = "12/03/2026, 09:15 - Priya Shah: Does it keep?\n12/03/2026, 09:16 - Bakery: Hi Priya, for a week."
+    [dialogue] = read_dialogues(write(tmp_path, {"a.txt": chat}) / "a.txt", ["Bakery"])
+    assert dialogue[-1] == ("bot", "Hi [name], for a week.")
+
+
+def test_a_tool_call_within_a_reply_is_left_out(tmp_path):
+    turns = [
+        ("human", "Which cards?"),
+        ("gpt", '<tool_call>{"name": "cards"}</tool_call>'),
+        ("tool", "[]"),
+        ("gpt", "Visa."),
+    ]
+    log = json.dumps({"conversations": [{"from": role, "value": text} for role, text in turns]})
+    assert read_dialogues(write(tmp_path, {"a.json": log}) / "a.json") == [[("user", "Which cards?"), ("bot", "Visa.")]]
+
+
+def test_excels_phone_format():
+    assert shown(6175550123, r"[<=9999999]###\-####;\(###\)\ ###\-####") == "(617) 555-0123"

@@ -32,6 +32,8 @@ def _literal(token: re.Match[str]) -> str:
 
 def _number(value: float, number_format: str) -> str:
     general, sections = f"{value:.15g}", number_format.split(";")
+    if len(sections) == 2 and (limit := re.match(r"\[<=(\d+)\]", sections[0])):  # as Excel's phone number has
+        sections = [sections[0][limit.end() :] if value <= int(limit[1]) else sections[1]]
     if re.search(r"E[+-]|[?#]/|@|\[[<>=]", re.sub(r'"[^"]*"', "", sections[0])):  # the value is clearer than these
         return general
     index = 1 if value < 0 and len(sections) > 1 else 2 if value == 0 and len(sections) > 2 else 0

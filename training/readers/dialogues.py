@@ -3,13 +3,14 @@
 import json
 import re
 import unicodedata
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
 from models.errors import ChinwagError
 from models.text import read_text
 from nlu.masking import Dialogue
+from nlu.tokens import FUNCTION_WORDS
 from training.readers import tables, whatsapp
 
 SUFFIXES = (".jsonl", ".json", ".txt", ".yml", ".yaml", *tables.SUFFIXES)
@@ -27,6 +28,7 @@ _COLUMNS = {
 }
 _NOTE_LABEL = r"[\s\[(*_]*(?:(?:internal|private|agent|staff) (?:note|comment)|note to self)s?\b[^:\n]{0,40}:"
 _NOTE = re.compile(rf"(?ims)(?:^|(?<=[.!?] )|(?=[\[(])){_NOTE_LABEL}.*")  # to the end of the turn
+_MACHINERY = re.compile(r"(?s)<(tool_call|tool_response|functioncall|think)>.*?(?:</\1>|\Z)")  # within a turn
 _SPEAKER = re.compile(rf"(?i)\s*({'|'.join(_ROLES)})\s*:\s*(.*)")
 
 
@@ -86,7 +88,8 @@ def _conversation(item: Any, place: str) -> Dialogue:
         for turn in turns:
             role = _role(turn.get("role") or turn.get("from") or turn["type"], place)
             if role != "bot" or _is_worth_learning(turn):
-                dialogue.append((role, _text(turn.get("content") or turn.get("value") or turn.get("text"))))
+                text = _text(turn.get("content") or turn.get("value") or turn.get("text"))
+                dialogue.append((role, _MACHINERY.sub("", text)))
                 continue
             while dialogue and dialogue[-1][0] == "user":  # or the next reply would seem to answer it
                 dialogue.pop()
@@ -125,9 +128,18 @@ def _roles(speakers: dict[str, str], staff: Sequence[str]) -> dict[str, str]:
         listed = " or ".join(f"{name!r}" for name in unknown[:5])
         raise ChinwagError(
             f"{speakers[unknown[0]]}: which speaker is the business, {listed}? "
-            f'Name them in config.toml, as in [content] staff = ["{unknown[-1]}"].'
+            f'Name them in config.toml, as in [content] staff = ["NAME"].'
         )
     return {name: other if role is None else role for name, role in roles.items()}
+
+
+def _without_names(text: str, customers: Iterable[str]) -> str:
+    """A speaker's label may be the only place that shows a word to be the customer's name."""
+    parts = {
+        part for name in customers if name.strip().lower() not in _ROLES for part in re.findall(r"[^\W\d]{3,}", name)
+    }
+    names = "|".join(part for part in parts if part.istitle() and part.lower() not in FUNCTION_WORDS)
+    return re.sub(rf"\b(?:{names})(?: (?:{names}))*\b", "[name]", text) if names else text
 
 
 def _text_file(path: Path, staff: Sequence[str]) -> Iterator[Dialogue]:
@@ -137,12 +149,13 @@ def _text_file(path: Path, staff: Sequence[str]) -> Iterator[Dialogue]:
         return
     messages = list(whatsapp.messages(text))
     roles = _roles({own.speaker: f"{path}, line {own.line}" for own in messages}, staff)
+    customers = [name for name, role in roles.items() if role == "user"]
     dialogue: Dialogue = []
     for before, message in zip([None, *messages], messages, strict=False):
         if before and before.day != message.day and roles[message.speaker] == "user":
             yield dialogue
             dialogue = []
-        dialogue.append((roles[message.speaker], message.text))
+        dialogue.append((roles[message.speaker], _without_names(message.text, customers)))
     yield dialogue
 
 
@@ -195,8 +208,11 @@ def _table(path: Path, staff: Sequence[str]) -> Iterator[Dialogue]:
     rows = list(tables.read_table(path, _COLUMNS))
     roles = _roles({row["speaker"]: place for place, row in reversed(rows)}, staff)
     dialogues: dict[str, Dialogue] = {}
+    customers: dict[str, set[str]] = {}
     name = ""
     for _, row in rows:
         name = unicodedata.normalize("NFKC", row["conversation"]) or name
         dialogues.setdefault(name, []).append((roles[row["speaker"]], row["text"]))
-    yield from dialogues.values()
+        customers.setdefault(name, set()).update([row["speaker"]] if roles[row["speaker"]] == "user" else [])
+    for name, dialogue in dialogues.items():
+        yield [(role, _without_names(text, customers[name])) for role, text in dialogue]

@@ -16,10 +16,18 @@ Row = tuple[str, dict[str, str]]  # its place, and its cells
 Sheet = tuple[str, list[tuple[int, list[str]]]]  # its place, and its numbered rows
 _HEADER_WITHIN, _MOST_COLUMNS = 30, 200
 csv.field_size_limit(10_000_000)
+# A column and its value, as help desks mark an article that customers cannot see.
+_UNPUBLISHED = {
+    ("draft", "true"),
+    ("published", "false"),
+    ("status", "draft"),
+    ("state", "draft"),
+    ("status", "archived"),
+}
 
 
 def read_table(path: Path, columns: Columns, also: re.Pattern[str] | None = None) -> Iterator[Row]:
-    """Further columns whose names match `also` are given too, under their positions."""
+    """Further columns whose names match `also` are given too, under their positions. Drafts are left out."""
     is_book = path.suffix.lower() not in (".csv", ".tsv")
     for place, rows in _wanted(_sheets(path), columns) if is_book else [(f"{path}, line", delimited(path, columns)[0])]:
         rows = [(line, cells) for line, cells in rows if any(cell.strip() for cell in cells)]
@@ -40,9 +48,12 @@ def read_table(path: Path, columns: Columns, also: re.Pattern[str] | None = None
             )
         header = rows[at][1]
         found_at, longest = positions(header, columns), 2 * max(map(len, header))
-        further = [at for at, name in enumerate(names(header)) if also and also.fullmatch(name)]
+        column_names = list(names(header))
+        further = [at for at, name in enumerate(column_names) if also and also.fullmatch(name)]
         wanted = found_at | {str(at): at for at in further if at not in found_at.values()}
         for line, cells in rows[at + 1 :]:
+            if not _UNPUBLISHED.isdisjoint(zip(column_names, (cell.strip().lower() for cell in cells), strict=False)):
+                continue
             if any(cell.strip() for cell in cells[len(header) :]):
                 raise ChinwagError(
                     f"{place} {line}: more cells than the header has. Put double quotes around text that has a comma in it."
