@@ -360,3 +360,13 @@ def test_a_folded_leaflet_is_read_one_column_at_a_time(read):
     }
     text = " ".join(text for _, text in read("a.pdf", pdf(page)))
     assert re.findall(r"(\w+) rule", text) == [boat for boat in boats for _ in range(14)]
+
+
+def test_a_word_lists_numbers_go_on_after_a_note(read):
+    document = docx.Document()
+    for text in ("Open the lid.", "Mind your fingers.", "Pour in the salt."):
+        paragraph = document.add_paragraph(text)
+        if not text.startswith("Mind"):
+            numbering = paragraph._p.get_or_add_pPr().get_or_add_numPr()
+            numbering.get_or_add_ilvl().val, numbering.get_or_add_numId().val = 0, 5
+    assert read("a.docx", saved(document)) == [("a", "1. Open the lid.\n\nMind your fingers.\n\n2. Pour in the salt.")]

@@ -114,13 +114,13 @@ def mended(page: ParsedPage, block: LayoutBlock) -> Iterator[LayoutBlock]:
 
 
 def restore_hyphens(pages: Sequence[ParsedPage]) -> None:
-    """Every hyphen at a line's end has been taken out. One between two of the document's own words is put back."""
+    """Every hyphen at a line's end has been taken out. One in an address, or between the document's own words, is put back."""
     text = " ".join(item.text for page in pages for item in page.text_items).lower()
     words, uses = set(re.findall(r"\w+(?:-\w+)*", text)), Counter(re.findall(r"\w+", text))
     for page in pages:
         for block in (own for own in page.blocks or () if own.text):
             printed = "\n".join(line.text for line in _lines(page, block))
-            for first, second in re.findall(r"(\w+)-\n(\w+)", printed):
+            for path, first, second in re.findall(r"(\S*/\S*?)?(\w+)-\n(\w+)", printed):
                 are_words = all(uses[own.lower()] > 1 and len(own) >= _SHORTEST_WORD for own in (first, second))
-                if f"{first}-{second}".lower() in words or (are_words and (first + second).lower() not in words):
+                if path or f"{first}-{second}".lower() in words or (are_words and (first + second).lower() not in words):
                     block.text = (block.text or "").replace(first + second, f"{first}-{second}")

@@ -83,6 +83,8 @@ def _was_wrapped(line: str, following: str, width: int) -> bool:
     length = len(line.expandtabs().rstrip())
     is_full = length + 1 + len(following.split()[0]) > _FULL * min(width, _USUAL_WIDTHS[1])
     is_prose = " " in line.strip() or following[0].islower()
+    if line.rstrip().endswith("\\") or (following[0] in "$%#>[`" and following[0] in (line.lstrip()[0], "`")):
+        return False  # commands, one to a line
     return is_full and is_prose and (length <= _USUAL_WIDTHS[1] or following[0].islower())
 
 
@@ -102,7 +104,8 @@ def _unwrapped(block: str, width: int) -> list[str]:
     opens_entry = _entries(written, indents)
     for at, line in enumerate(map(str.strip, written)):
         before = lines[-1][-1] if lines else ""
-        stands_apart = _ITEM.match(line) or re.match(r"[QA]: |[¿A-Z][^.?!]*\?$", line) or before.endswith("?")
+        opens_question = before.endswith((".", "!")) and re.match(r"[¿A-Z][^.?!]*\?$", line)
+        stands_apart = _ITEM.match(line) or re.match(r"[QA]: ", line) or opens_question or before.endswith("?")
         is_new_entry = _COLUMN_GAP.search(line) or (indents[at] < indents[at - 1] and at > 1) or opens_entry[at]
         follows_a_row = before and _COLUMN_GAP.search(before) and indents[at] <= indents[at - 1]
         if (

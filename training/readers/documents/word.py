@@ -3,6 +3,7 @@
 import io
 import re
 import zipfile
+from collections import Counter
 from collections.abc import Iterator
 from html import escape
 from pathlib import Path
@@ -15,6 +16,7 @@ from training.readers import office
 _NAMESPACES = {"w": "http://schemas.openxmlformats.org/wordprocessingml/2006/main"}
 _IS_ON = "[not(@w:val='0' or @w:val='false' or @w:val='off')]"
 _HIDES = f"w:rPr/*[self::w:vanish or self::w:strike or self::w:dstrike]{_IS_ON}"
+_NUMBER_MARK = "\ue000(\\d+)\ue001"
 _STYLES = """
 p[style-name='Title'] => h1:fresh
 p[style-name='List Bullet'] => ul > li:fresh
@@ -26,9 +28,11 @@ r[style-name='Strong'] => strong
 def to_html(path: Path) -> str:
     with office.opening(path, "a Word file") as archive:
         no_pictures = mammoth.images.img_element(lambda _: {})
-        html = mammoth.convert_to_html(_without_hidden_text(archive), style_map=_STYLES, convert_image=no_pictures)
+        html = mammoth.convert_to_html(_prepared(archive), style_map=_STYLES, convert_image=no_pictures)
         margins = "".join(f"<p>{escape(line)}</p>" for line in dict.fromkeys(_margin_lines(archive)))
     shown = re.sub(r"<input [^>]*>", lambda box: "☒ " if "checked" in box[0] else "☐ ", margins + html.value)
+    shown = re.sub(rf"<ol>(<li>(?:<[^<>]+>)*){_NUMBER_MARK}", r'<ol start="\2">\1', shown)
+    shown = re.sub(_NUMBER_MARK, "", shown)
     # A footnote's number would be read as part of the figure before it.
     return shown.replace('<sup><a href="#footnote-', '<sup class="footnote"><a href="#footnote-')
 
@@ -49,8 +53,17 @@ def _margin_lines(archive: zipfile.ZipFile) -> Iterator[str]:
                     yield part.strip()
 
 
-def _without_hidden_text(archive: zipfile.ZipFile) -> io.BytesIO:
-    """mammoth shows what Word hides."""
+def _mark_numbers(document: etree._Element) -> None:
+    """mammoth starts a list afresh after a picture or a note, so each item is given its place in its list."""
+    counts: Counter[str] = Counter()
+    for paragraph in document.xpath("//w:p[w:pPr/w:numPr[not(w:ilvl/@w:val > 0)]]", namespaces=_NAMESPACES):
+        counts[listing := paragraph.xpath("string(w:pPr/w:numPr/w:numId/@w:val)", namespaces=_NAMESPACES)] += 1
+        for text in paragraph.xpath("(.//w:t[normalize-space()])[1]", namespaces=_NAMESPACES):
+            text.text = f"\ue000{counts[listing]}\ue001{text.text}"
+
+
+def _prepared(archive: zipfile.ZipFile) -> io.BytesIO:
+    """A copy for mammoth, which would show what Word hides."""
     parser = etree.XMLParser(resolve_entities=False)
     hiding_styles, mended = set(), {}
     if "word/styles.xml" in archive.namelist():
@@ -71,6 +84,7 @@ def _without_hidden_text(archive: zipfile.ZipFile) -> io.BytesIO:
                         hidden.append(style.getparent().getparent())
                 for element in hidden:
                     element.clear()
+                _mark_numbers(document)
                 content = etree.tostring(document)
             cleaned.writestr(name, content)
     return copy
