@@ -20,6 +20,7 @@ from training import loop
 
 UNKNOWN = -1.0  # a label that teaches nothing
 ADAPTER_RANK = 24
+_SHRUNK_FROM = 9000  # values in a matrix, which takes in the adapters
 
 
 class Pair(NamedTuple):
@@ -103,7 +104,7 @@ def first_outputs(reader: PairReader, base: str, pairs: Sequence[Pair]) -> Tenso
 
 def _tuned(network: nn.Module) -> dict[str, weights.Array]:
     named = network.named_parameters()
-    return weights.shrink({name: own.detach().cpu().numpy() for name, own in named if own.requires_grad})
+    return weights.shrink({name: own.detach().cpu().numpy() for name, own in named if own.requires_grad}, _SHRUNK_FROM)
 
 
 def save_reader(reader: PairReader, path: Path, base: str, outputs: Sequence[str]) -> None:

@@ -46,8 +46,9 @@ class Layer(nn.Module):
     def forward(self, x: Tensor, rows: Tensor, bias: Tensor) -> Tensor:
         query, key, value = split_heads(self.qkv(x), self.heads, 3)
         distance_key, distance_query = split_heads(self.distances(rows)[None], self.heads, 2)  # [1, H, 2L, d]
-        scores = query @ key.mT + bias
-        scores = scores + _by_position(query @ distance_key.mT) + _by_position(key @ distance_query.mT).mT
+        scores = query @ key.transpose(2, 3) + bias
+        scores = scores + _by_position(query @ distance_key.transpose(2, 3))
+        scores = scores + _by_position(key @ distance_query.transpose(2, 3)).transpose(2, 3)
         attended = (scores.softmax(dim=-1) @ value).transpose(1, 2).flatten(2)
         x = self.attention_norm(x + self.attention_out(attended))
         fed: Tensor = self.feed_norm(x + self.feed_out(F.gelu(self.feed_in(x))))
