@@ -3,17 +3,13 @@
 from statistics import mean
 
 from benchmarks.harness import Context
-from bot.answers.generators import stock_network
 from bot.answers.manners import chat_objection
-from bot.content.settings import GeneratorSettings
 from bot.understanding.acts import ActReader
 from training.recipes import act_examples
 
 
 def confirmations(context: Context) -> None:
-    network = stock_network(GeneratorSettings())
-    network.load()
-    read = ActReader(False, network)
+    read = ActReader(False, None)
     lines = list(act_examples.sgd_lines(context.sources, "dev", "CONFIRM"))
     heard = [(line, read(line.asked, line.text)) for line in lines]
     right = mean(("yes" in acts) == ("yes" in line.acts) for line, acts in heard)

@@ -73,9 +73,9 @@ class Pipeline:
     standalone: Callable[[str, State, str, bool], list[str]]  # understanding.questions
     retrieve: Retriever
     recognise: Callable[[Shortlist], list[Judged] | None]  # retrieval.judge, like the next
-    judge: Callable[[Shortlist, bool], list[Judged]]
+    judge: Callable[[Shortlist, Effort], list[Judged]]
     decider: Decider
-    writer: ReplyWriter  # it holds the verifier
+    writer: ReplyWriter
     actions: ActionRunner
     rasa: RasaBridge | None = None
 
@@ -161,7 +161,7 @@ class Pipeline:
             with trace.timing("judge"):
                 judged = self.recognise(shortlist)
                 if judged is None:
-                    judged = self.judge(shortlist, uses_generator)
+                    judged = self.judge(shortlist, trace.effort)
             findings.append(Finding(question, kind, judged, shortlist.question))
         return self._decide(turn, findings, trace)
 
@@ -197,14 +197,17 @@ class Pipeline:
         if isinstance(plan, RunAction | Validate):
             trace.custom += outcome.custom
             return self.decider.after_action(state, evidence, plan, outcome)
-        if isinstance(plan, Answer):
-            say = Wording(evidence.heard.language, self.knowledge.content)
-            with workload.WRITING:
-                written = await self.writer.answer(plan, state.history, say, trace)
-            if written.reply.writer in ("transformer", "remote"):
-                effects.delta(0, written.reply.text)
-        elif isinstance(plan, Summarise):
-            written = await self.writer.summary(plan)
-        else:
-            written = await self.writer.chat(plan, state.last.text if state.last else "", effects.delta)
+        writer = self.writer
+        if not isinstance(plan, Answer) and workload.effort(evidence.heard.text) != Effort.FULL:
+            writer = replace(writer, generator=None)
+        with workload.WRITING:
+            if isinstance(plan, Answer):
+                say = Wording(evidence.heard.language, self.knowledge.content)
+                written = await writer.answer(plan, state.history, say, trace)
+                if written.reply.writer in ("transformer", "remote"):
+                    effects.delta(0, written.reply.text)
+            elif isinstance(plan, Summarise):
+                written = await writer.summary(plan)
+            else:
+                written = await writer.chat(plan, state.last.text if state.last else "", effects.delta)
         return self.decider.after_writing(state, evidence, written)

@@ -1,6 +1,7 @@
 """The threads that turns run on. Short turns pass long ones, and under load each turn is given less work."""
 
 import asyncio
+import time
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from enum import IntEnum
@@ -10,11 +11,12 @@ from models import runtime
 
 T = TypeVar("T")
 LONG_MESSAGE = 400  # characters
+_HALF_LIFE = 0.5  # seconds
 
 
 class Effort(IntEnum):
-    SHORT_LIST = 0  # the judge reads fewer candidates
-    NO_GENERATOR = 1  # no second opinion, rewriting or writing
+    SHORT_LIST = 0  # the small judge alone, on fewer candidates
+    NO_GENERATOR = 1  # no third opinion, rewriting or writing
     FULL = 2
 
 
@@ -64,9 +66,25 @@ def is_full(text: str) -> bool:
     return lane_for(text, True).is_full or QUICK.is_full
 
 
+class _Pressure:
+    """Turns in hand for each core. It fades slowly, or each lull in a rush would let in work that prolongs it."""
+
+    def __init__(self) -> None:
+        self._level, self._at = 0.0, time.monotonic()
+
+    def __call__(self) -> float:
+        now = time.monotonic()
+        faded = self._level * 0.5 ** ((now - self._at) / _HALF_LIFE)
+        in_hand = QUICK.in_hand + JUDGING.in_hand + WRITING.in_hand
+        self._level, self._at = max(faded, in_hand / runtime.cores()), now
+        return self._level
+
+
+_pressure = _Pressure()
+
+
 def effort(text: str) -> Effort:
-    is_long = len(text) > LONG_MESSAGE
-    waiting = LONG.in_hand if is_long else (JUDGING.in_hand + WRITING.in_hand) / runtime.cores()
-    if waiting > 5:
+    waiting = LONG.in_hand if len(text) > LONG_MESSAGE else _pressure()
+    if waiting > 4:
         return Effort.SHORT_LIST
     return Effort.NO_GENERATOR if waiting > 2 else Effort.FULL

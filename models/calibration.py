@@ -30,8 +30,8 @@ class Calibrator:
         return self._chances(rows)[:, 0]
 
 
-def log_odds(chance: float) -> float:
-    chance = min(max(chance, 0.001), 0.999)
+def log_odds(chance: float, margin: float = 0.001) -> float:
+    chance = min(max(chance, margin), 1 - margin)
     return math.log(chance / (1 - chance))
 
 

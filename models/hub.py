@@ -14,6 +14,8 @@ CHECKSUMS = {
     "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2": "eaa086f0ffee582aeb45b36e34cdd1fe2d6de2bef61f8a559a1bbc9bd955917b",
     "cross-encoder/ms-marco-MiniLM-L6-v2": "821d1aa69520101d6e0737f78a042ae25b19e5cb9160701909d10434f4aeb0ae",
     "cross-encoder/mmarco-mMiniLMv2-L12-H384-v1": "5daeca2481a76b5976a2bdc32f0a78532b6716da4f8cd3ff59460ef8d2f359b4",
+    "mixedbread-ai/mxbai-rerank-xsmall-v1": "a29bc212faf59c136ad0fd5712ecd2346e7b32c44a25b690625bc9ecebb14b8f",
+    "cross-encoder/nli-deberta-v3-xsmall": "4e4fc4977f8d29d2a164255c8f69b9d6c158deeb309bb5e70445b94666ccd9e9",
     "google/flan-t5-base": "1dfb70afdcedceb9f9fae2f9b68e004ad934361fb35b9b2bd50b45ea90790fc8",
 }
 

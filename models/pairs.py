@@ -1,4 +1,4 @@
-"""Cross-encoders, which read two texts together: the judge, and the readers of dialogue acts and slot values."""
+"""Cross-encoders, which read two texts together: the judges, the checker, and the readers of dialogue acts and slot values."""
 
 import functools
 from collections.abc import Sequence
@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 from tokenizers import Encoding
 
-from models import runtime, weights
+from models import runtime, unigram, weights
 from models.encoder import PieceTokenizer, stacked
 from models.weights import Array
 
@@ -18,7 +18,7 @@ _WORKERS = ThreadPoolExecutor(runtime.cores(), "pairs", initializer=runtime.give
 
 class Reading(NamedTuple):
     logits: Array  # [pieces, outputs]; the first piece's speak for the pair
-    pieces: Encoding
+    pieces: Encoding | unigram.Pieces
 
 
 class PairModel:
@@ -26,8 +26,10 @@ class PairModel:
         path = weights.stock(name)
         details = weights.details(path, "pair reader")
         self.outputs: list[str] = details["outputs"]
-        self._pieces = PieceTokenizer(details["base"])
-        self._session = runtime.session(runtime.converted("pair_reader", details["base"], [path]) / "model.onnx")
+        folder = runtime.converted("pair_reader", details["base"], [path])
+        is_unigram = (folder / unigram.MODEL_FILE).exists()
+        self._pieces = unigram.UnigramPairs(folder) if is_unigram else PieceTokenizer(details["base"])
+        self._session = runtime.session(folder / "model.onnx")
         self._inputs = [own.name for own in self._session.get_inputs()]  # DeBERTa takes no segments
 
     def read(self, first: str, second: str) -> Reading:

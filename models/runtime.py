@@ -24,7 +24,7 @@ os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
 import onnxruntime
 
 Session = Any
-GRAPH_FORMAT = 5  # raise it when the networks or the export change
+GRAPH_FORMAT = 6  # raise it when the networks or the export change
 
 
 def cores() -> int:

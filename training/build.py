@@ -141,13 +141,13 @@ def is_current(folder: Path, settings: Settings) -> bool:
 
 def current_build(folder: Path, settings: Settings, may_be_empty: bool = False) -> Knowledge:
     """Builds if the content has changed. If that fails, says why and carries on with the last good build."""
-    if not is_current(folder, settings):
-        try:
+    try:
+        if not is_current(folder, settings):
             return build(folder, settings, may_be_empty and not build_path(folder).exists())[0]
-        except ChinwagError as error:
-            if not _is_readable(folder):
-                raise
-            print(f"{error}\nUsing the previous build until this is mended.", file=sys.stderr)
+    except (ChinwagError, OSError) as error:
+        if not _is_readable(folder):
+            raise
+        print(f"{error}\nUsing the previous build until this is mended.", file=sys.stderr)
     return Knowledge.load(build_path(folder))
 
 

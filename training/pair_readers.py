@@ -16,6 +16,7 @@ from models.encoder import MAX_PIECES, PieceTokenizer
 from models.networks import lora
 from models.networks.bert import SHARED_LAYERS, Bert
 from models.networks.readers import BertReader, PairReader, new_reader
+from models.unigram import Pieces
 from training import loop
 
 UNKNOWN = -1.0  # a label that teaches nothing
@@ -30,7 +31,7 @@ class Pair(NamedTuple):
     marks: tuple[tuple[tuple[int, int], ...], ...] = ()  # for each of the last outputs, the ranges of `second` to mark
 
 
-def piece_labels(encoding: Encoding, ranges: Sequence[tuple[int, int]]) -> list[int]:
+def piece_labels(encoding: Encoding | Pieces, ranges: Sequence[tuple[int, int]]) -> list[int]:
     """Whether each piece of the second text is within the ranges; -1 for any other piece."""
     placed = zip(encoding.offsets, encoding.sequence_ids, strict=True)
     return [

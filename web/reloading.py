@@ -37,7 +37,11 @@ class Reloader:
         self._edits: deque[tuple[str, Change, Change]] = deque(maxlen=_UNDOABLE)  # what each was, did, and replaced
 
     async def watch(self, seconds: float = 0.5) -> None:
-        previous = self._seen
+        previous, settings = self._seen, self._service.assistant.settings
+        with suppress(ChinwagError, OSError):
+            # The first build failed, or a file was saved while it ran.
+            if settings.server.watch and not await asyncio.to_thread(is_current, self._folder, settings):
+                self._retry_at = time.monotonic()
         while True:
             await asyncio.sleep(seconds)
             current = await asyncio.to_thread(self._signature)

@@ -3,57 +3,48 @@
 import asyncio
 import logging
 import re
-from dataclasses import dataclass
 
+from bot.answers import verifier
 from bot.answers.generators import Generator, Question
-from bot.answers.verifier import Verifier
 from bot.content.prompts import NO_ANSWER
 from bot.trace import Trace
 from bot.workload import Effort
 from models.network import Unavailable
 from nlu.analysis import is_english
 
-VERDICT = re.compile(r"(Yes|No)[,.!] ")
+VERDICT = re.compile(r"\**(Yes|No)\** ?[,.!:;—–-]\**\s+")
 log = logging.getLogger("chinwag")
 
 
-@dataclass(frozen=True)
-class DirectAnswers:
-    generator: Generator
-    verifier: Verifier
+async def direct_answer(generator: Generator, asked: Question, language: str, trace: Trace) -> str:
+    """A text that has passed, NO_ANSWER, or nothing."""
+    can_be_checked = language == "en" and is_english(asked.passage)
+    if trace.effort != Effort.FULL or not can_be_checked:
+        return ""
+    try:
+        with trace.timing("write"):
+            written = await generator.answer(asked)
+    except Unavailable as error:
+        log.warning("Quoting, as the generator is unavailable: %s", error)
+        return ""
+    trace.attention = asked.attention
+    if written in ("", NO_ANSWER):
+        return written
+    with trace.timing("verify"):
+        written, reason = await asyncio.to_thread(verified, asked, written, generator.writer == "remote")
+    if reason:
+        log.info("Quoting, as the answer failed its check: %s", reason)
+        trace.rejected = f"“{written}”: {reason}"
+    return "" if reason else written
 
-    async def __call__(self, asked: Question, language: str, trace: Trace) -> str:
-        """A text that has passed, NO_ANSWER, or nothing."""
-        reads_it = self.generator.writer == "remote" or (language == "en" and is_english(asked.passage))
-        if trace.effort != Effort.FULL or not reads_it:
-            return ""
-        try:
-            with trace.timing("write"):
-                written = await self.generator.answer(asked)
-        except Unavailable as error:
-            log.warning("Quoting, as the generator is unavailable: %s", error)
-            return ""
-        trace.attention = asked.attention
-        if written in ("", NO_ANSWER):
-            return written
-        with trace.timing("verify"):
-            written, reason = await asyncio.to_thread(self._verified, asked, written)
-        if reason:
-            log.info("Quoting, as the answer failed its check: %s", reason)
-            trace.rejected = f"“{written}”: {reason}"
-        return "" if reason else written
 
-    def _verified(self, asked: Question, written: str) -> tuple[str, str | None]:
-        """A yes or no stays only if the verifier passes it and stops its opposite. Otherwise the rest must stand alone."""
-
-        def objection(text: str) -> str | None:
-            return self.verifier.objection(asked.text, text, asked.sources)
-
-        if not (verdict := VERDICT.match(written)):
-            return written, objection(written)
-        statement = written[verdict.end() :]
-        opposite = f"{'No' if verdict[1] == 'Yes' else 'Yes'}, {statement}"
-        if not objection(written) and self.verifier.rules_out(asked.text, opposite, asked.sources):
+def verified(asked: Question, written: str, may_combine: bool = False) -> tuple[str, str | None]:
+    """The text, and any objection. A yes or no stays only if the verifier agrees; otherwise the rest must stand alone."""
+    sources = [*asked.sources, "\n".join(asked.sources)] if may_combine and asked.others else asked.sources
+    if verdict := VERDICT.match(written):
+        is_agreed = verifier.verdict_of(asked.text, sources) == verdict[1]
+        if is_agreed and not verifier.objection(asked.text, written, sources):
             return written, None
-        statement = statement[:1].upper() + statement[1:]
-        return statement, objection(statement)
+        statement = written[verdict.end() :]
+        written = statement[:1].upper() + statement[1:]
+    return written, verifier.objection(asked.text, written, sources)

@@ -50,10 +50,10 @@ class Rejected(Exception):
 class Generator(Protocol):
     writer: Writer
     is_taught: bool  # it was tuned on this bot's dialogues
-    stock_network: TextNetwork  # which judges, rewrites and verifies, whatever writes
+    stock_network: TextNetwork  # which judges and rewrites, whatever writes
 
     def load(self) -> None:
-        """The stock network too."""
+        """What it writes with."""
 
     async def answer(self, question: Question) -> str:
         """NO_ANSWER if the passage has none, and empty if nothing whole was written."""
@@ -107,11 +107,11 @@ class LocalGenerator:
         self.network = network(*model_and_adapters(settings.model, None)) if own and self._can_answer else self.chatting
 
     def load(self) -> None:
-        for network in (self.network, self.chatting, self.stock_network):
+        for network in (self.network, self.chatting):
             network.load()
 
     def answer_request(self, question: Question) -> tuple[Codec, Request]:
-        prompt = answer_prompt(question.text[:400], question.sources, question.wants_verdict)
+        prompt = answer_prompt(question.text[-400:], question.sources, question.wants_verdict)
         return self._copying_request(prompt, question.passage)
 
     def chat_request(self, chat: Chat, drafts: NgramModel) -> tuple[Codec, Request]:

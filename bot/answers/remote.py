@@ -56,8 +56,6 @@ class RemoteGenerator:
         """The model is the other server's concern, but its client is slow to import."""
         import openai  # noqa: F401
 
-        self.stock_network.load()
-
     async def answer(self, question: Question) -> str:
         sources = "\n\n".join(f"Source {number}:\n{text}" for number, text in enumerate(question.sources, 1))
         text = await self.completed(_ANSWER_RULES, f"{sources}\n\nQuestion: {question.text}", question.history)

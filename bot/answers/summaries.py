@@ -10,7 +10,7 @@ import numpy as np
 
 from bot.answers import grounding
 from bot.answers.generators import Generator
-from bot.answers.verifier import verifier_for
+from bot.answers.verifier import objection
 from bot.content.passages import Passage
 from bot.dialogue.state import Writer
 from models.encoder import MULTILINGUAL_ENCODER, STOCK_ENCODER, sentence_encoder
@@ -54,9 +54,7 @@ async def summarise(passages: Sequence[Passage], generator: Generator | None, mo
                     and len(sentences(text)) == 1
                 )
                 if whole and _keeps_the_point(text, key):
-                    return (
-                        None if await asyncio.to_thread(verifier_for(generator).objection, "", text, [source]) else text
-                    )
+                    return None if await asyncio.to_thread(objection, "", text, [source]) else text
         return None
 
     written = await asyncio.gather(*map(rewritten, chosen))

@@ -8,13 +8,12 @@ from contextlib import aclosing
 from dataclasses import dataclass
 
 from bot.answers import grounding
-from bot.answers.direct import VERDICT, DirectAnswers
+from bot.answers.direct import VERDICT, direct_answer
 from bot.answers.excerpts import Excerpt, excerpt
 from bot.answers.generators import Generator, Question, Rejected
 from bot.answers.manners import chat_objection
 from bot.answers.ngram import ngram_reply
 from bot.answers.summaries import summarise
-from bot.answers.verifier import Verifier
 from bot.builtin import small_talk_subjects, stock_sentences
 from bot.content.material import FaqEntry, topic_label
 from bot.content.passages import Passage
@@ -39,7 +38,6 @@ log = logging.getLogger("chinwag")
 class ReplyWriter:
     knowledge: Knowledge
     generator: Generator | None
-    verifier: Verifier
 
     async def answer(self, plan: Answer, history: History, say: Wording, trace: Trace) -> Written:
         pieces = []
@@ -90,7 +88,7 @@ class ReplyWriter:
         text = grounding.without_instructions(passage) if found.is_fact else found.text
         others = [*map(_as_source, cite.others)]
         asked = Question(cite.question, text, passage.title, others, history, wants_verdict=cite.kind == "yesno")
-        written = await DirectAnswers(generator, self.verifier)(asked, say.language, trace)
+        written = await direct_answer(generator, asked, say.language, trace)
         if written == NO_ANSWER:
             reply.sure = False
         elif written and _steps(written) >= _steps(found.text):
@@ -101,16 +99,14 @@ class ReplyWriter:
     async def _entry(self, piece: Entry, history: History, say: Wording, trace: Trace) -> Reply:
         """The author's answer, after a direct sentence if that adds to it."""
         question, answer = say.authored(topic_label(piece.entry)), say.authored(piece.entry.answer)
-        if not self.generator:
-            return Reply(text=answer, source="faq")
         asked = Question(piece.question, answer, question, history=history, wants_verdict=piece.kind == "yesno")
-        written = await DirectAnswers(self.generator, self.verifier)(asked, say.language, trace)
+        written = await direct_answer(self.generator, asked, say.language, trace) if self.generator else ""
         if written == NO_ANSWER:
             return Reply(text=say.nearest(question, answer), source="faq", sure=False)
         # The entry's own yes or no is to its own question, which may be the opposite of the one asked.
         if asked.wants_verdict and VERDICT.match(f"{answer} ") and not VERDICT.match(written):
             return Reply(text=f"**{question}**\n\n{answer}", source="faq")
-        if not written or _opens_alike(written, answer):
+        if not self.generator or not written or _opens_alike(written, answer):
             return Reply(text=answer, source="faq")
         return Reply(text=f"{written}\n\n**{question}**\n\n{answer}", source="faq", writer=self.generator.writer)
 

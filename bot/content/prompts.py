@@ -9,7 +9,6 @@ YES, NO = "yes", "no"
 SEPARATOR = "|"  # between the questions of a rewritten message
 HISTORY_TURNS = 2
 OTHER_SOURCE_WORDS = 60
-ANY_QUESTION = "What does the text say?"  # for checking that a sentence is true, whatever was asked
 AGENT = "An agent wrote:"  # what the reader of acts gets, in place of a question, for a reply from a log
 SMALL_TALK = "The bot would say:"  # and for a sentence of its own
 
@@ -25,13 +24,7 @@ def answer_prompt(question: str, sources: Sequence[str], wants_verdict: bool = F
 
 
 def judge_prompt(question: str, candidate: str) -> str:
-    return f"{_clip(candidate, 170)} Message: {_clip(question, 60)} Does the text above answer the message?"
-
-
-def support_prompt(question: str, reply: str, passage: str) -> str:
-    return (
-        f"{passage} Question: {_clip(question, 60)} Reply: {reply} Is the reply true and complete, by the text above?"
-    )
+    return f"{_clip(candidate, 170)} Message: {_ends(question, 60)} Does the text above answer the message?"
 
 
 def consent_prompt(asked: str, message: str) -> str:
@@ -46,7 +39,7 @@ def slot_prompt(name: str, slot: Slot, moment: str, found: Sequence[str]) -> str
 
 def rewrite_prompt(message: str, earlier: str = "", reply: str = "") -> str:
     context = f"Earlier: {_clip(earlier, 30)} Reply: {_clip(reply, 30)} " if earlier else ""
-    return f"{context}Now: {_clip(message, 160)} Rewrite each question in the last message to stand alone."
+    return f"{context}Now: {_ends(message, 160)} Rewrite each question in the last message to stand alone."
 
 
 def summary_prompt(text: str) -> str:
@@ -68,3 +61,9 @@ def last_words(reply: str) -> str:
 
 def _clip(text: str, limit: int = 25) -> str:
     return " ".join(text.split()[:limit])[: limit * 12]
+
+
+def _ends(message: str, limit: int) -> str:
+    """A long message's question is seldom in its middle."""
+    said = message.split()
+    return _clip(" ".join([*said[: limit // 3], *said[limit // 3 :][limit // 3 - limit :]]), limit)

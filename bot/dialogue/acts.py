@@ -71,10 +71,19 @@ class Acts:
         """Yes or no, if it is clearly one of them."""
         if "wait" in self or abs(self["yes"] - self["no"]) < 0.75:
             return None
-        return self["yes"] > self["no"]
+        if self["yes"] < self["no"]:
+            return False
+        return None if self.best_of(("ask", "correct", "cancel")) else True
+
+    @property
+    def _reservation(self) -> float:
+        """The chance of the likeliest act beside a yes and courtesies."""
+        return max(self[act] for act in get_args(Act) if act != "yes" and act not in COURTESIES)
+
+    @property
+    def unreserved_yes(self) -> float:
+        return self["yes"] * (1 - self._reservation)
 
     @property
     def is_plain_yes(self) -> bool:
-        """With nothing left over but courtesies."""
-        others = (act for act in get_args(Act) if act != "yes" and act not in COURTESIES)
-        return self["yes"] >= PLAIN and all(self[act] < 2 * (1 - PLAIN) for act in others)
+        return self["yes"] >= PLAIN and self._reservation < 2 * (1 - PLAIN)

@@ -38,7 +38,8 @@ class Asker:
         run, yes_no = self.run, [self.say("yes"), self.say("no")]
         run.asking = name
         if name == CONFIRM or name is None:
-            return self._reply(self.confirmation(), yes_no)
+            run.confirmation = self.confirmation()
+            return self._reply(run.confirmation, yes_no)
         slot = self.skill.slots[name]
         if name in run.questions:
             return self._reply(run.questions[name][0], self.offered(run.questions[name][1]))

@@ -77,7 +77,8 @@ class Forms(Asker):
     def confirmed(self) -> Step:
         """A yes counts only for the confirmation that was shown."""
         shown, current = self.state.last.text.split() if self.state.last else [], self.confirmation().split()
-        return self._complete() if shown[-len(current) :] == current else self.ask(CONFIRM)
+        is_as_shown = shown[-len(current) :] == current and self.run.confirmation in ("", self.confirmation())
+        return self._complete() if is_as_shown else self.ask(CONFIRM)
 
     def answer(self) -> Step | None:
         """Handles a no, or the name of a slot to change, if the message is one."""

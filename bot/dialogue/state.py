@@ -76,6 +76,7 @@ class Run(BaseModel):
     filled: dict[str, Filling] = {}  # oldest first
     asking: str | None = None
     doubt: Doubt | None = None
+    confirmation: str = ""  # as it was last asked
     misses: int = 0
     offered: list[str] = []  # slots for which a remembered value has been offered
     validated: dict[str, Value] | None = None  # the slots as a Rasa validator last saw them

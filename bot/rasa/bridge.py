@@ -142,11 +142,15 @@ class RasaBridge:
         for name, slot in skill.slots.items():
             name = skill.rasa.names.get(name, name)
             value = mapped_value(self._slots.get(name, {}), _latest(tracker), skill.rasa.form)
-            if value is None and name not in tracker.used:
+            is_agreed_to = slot.type == "yes_no" and self._has_intent_mapping(name)  # a stray yes has set it
+            if value is None and name not in tracker.used and not is_agreed_to:
                 value = tracker.slots.get(name)
             if value is not None and not (slot.type == "yes_no" and _latest(tracker)["intent"]["name"] == "affirm"):
                 found[name] = value
         return found
+
+    def _has_intent_mapping(self, slot: str) -> bool:
+        return any(own["type"] == "from_intent" for own in self._slots.get(slot, {}).get("mappings", ()))
 
     def _as_rasa_has_it(self, name: str, value: Any, tracker: Tracker) -> Any:
         slot, parsed = self._slots.get(name, {}), _latest(tracker)

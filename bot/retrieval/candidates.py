@@ -41,6 +41,7 @@ class Shortlist:
     own_names: Sequence[str] = ()  # of the owner, which were left out of it
     has_details: bool = False  # a date, a time, a number, or a word of the documents that the first topic lacks
     focus: Callable[[], set[str]] = set  # the stems of what it is about; finding them takes a parse
+    language: str = "en"
 
     def shortened(self, count: int) -> "Shortlist":
         """That many of each kind."""
@@ -74,9 +75,9 @@ def retrieve(question: Analysis, knowledge: Knowledge, *, passages: int = PASSAG
             Candidate(content.passages[hit.passage], hit.passage, rank, hit.score, hit.closeness, hit.overlap)
             for rank, hit in enumerate(hits)
         ]
-    focus = functools.partial(focus_of, question)
+    focus = functools.cache(functools.partial(focus_of, question))
     has_details = bool(question.values) or any(knowledge.documents_say_more(text, own) for own in match.topics[:1])
-    return Shortlist(text, match, candidates, content.own_names, has_details, focus)
+    return Shortlist(text, match, candidates, content.own_names, has_details, focus, question.locale.language)
 
 
 def _synonyms(question: Analysis, searched: str, knowledge: Knowledge) -> list[str]:

@@ -29,7 +29,7 @@ from nlu.types import Value
 log = logging.getLogger("chinwag")
 # A thread cannot be stopped, so the calls of each function that are past their time are counted, and limited.
 MOST_HUNG = 8
-_HUNG: dict[str, list[threading.Thread]] = defaultdict(list)
+_HUNG: dict[tuple[int, str], list[threading.Thread]] = defaultdict(list)  # by the file's version, and the name
 
 
 def is_webhook(action: str) -> bool:
@@ -40,7 +40,7 @@ class Actions:
     def __init__(
         self, path: Path, source: str, skills: list[Skill], timeout: float, rasa: RasaBridge | None = None
     ) -> None:
-        self._timeout, self._rasa = timeout, rasa
+        self._timeout, self._rasa, self._version = timeout, rasa, hash(source)
         self._functions: dict[str, Callable[..., Any]] = {}
         named = [(skill, name) for skill in skills for name in (skill.action, skill.check)]
         wanted = [(skill, name) for skill, name in named if name not in ("", RASA) and not is_webhook(name)]
@@ -76,9 +76,12 @@ class Actions:
         except (httpx.ConnectError, httpx.ConnectTimeout):  # nothing was sent
             log.error("The action of %s could not connect", skill.name)
             return Outcome(failure="failed")
-        except (TimeoutError, httpx.TransportError):
+        except (TimeoutError, ConnectionResetError, BrokenPipeError, httpx.TransportError):
             log.error("The action of %s broke off, or gave no answer within %s s", skill.name, self._timeout)
             return Outcome(failure="unknown")
+        except httpx.HTTPStatusError as error:  # with a 5xx, it may have acted before it failed
+            log.error("The action of %s was answered with %d", skill.name, error.response.status_code)
+            return Outcome(failure="unknown" if error.response.is_server_error else "failed")
         except (Exception, SystemExit) as error:
             # An exception's own message often quotes a slot, and users' text stays out of logs.
             own = [
@@ -98,16 +101,14 @@ class Actions:
         if is_webhook(name):
             body = {"skill": skill.name, "slots": slots, "key": key}
             response = await http_client().post(name, json=body, headers={"Idempotency-Key": key})
-            if response.is_server_error:  # it may have acted before it failed
-                log.error("The webhook of %s answered %d", skill.name, response.status_code)
-                return {"failure": "unknown"}
             response.raise_for_status()
             with suppress(ValueError):
                 return response.json()
             return None
         function = self._functions[name]
-        _HUNG[name] = [thread for thread in _HUNG[name] if thread.is_alive()]
-        if len(_HUNG[name]) >= MOST_HUNG:
+        hung = _HUNG[self._version, name]
+        hung[:] = [thread for thread in hung if thread.is_alive()]
+        if len(hung) >= MOST_HUNG:
             log.error("The action of %s is not started, as %d earlier calls have never returned", skill.name, MOST_HUNG)
             return False
         arguments = (slots, key)[: len(inspect.signature(function).parameters)]
@@ -129,7 +130,7 @@ class Actions:
         try:
             return await asyncio.wrap_future(done)
         except asyncio.CancelledError:
-            _HUNG[name].append(thread)
+            hung.append(thread)
             raise
 
 

@@ -10,8 +10,8 @@ from zoneinfo import ZoneInfo
 
 from bot.answers.generators import Generator, LocalGenerator, tuned
 from bot.answers.remote import RemoteGenerator
-from bot.answers.verifier import verifier_for
 from bot.answers.writer import ReplyWriter
+from bot.content.checks import CHECKER
 from bot.content.settings import Settings
 from bot.content.wording import Wording
 from bot.dialogue.built_ins import social_skill
@@ -28,6 +28,7 @@ from bot.understanding import commands, gathering, questions
 from bot.understanding.acts import ActReader
 from bot.understanding.marks import SlotReader
 from bot.understanding.understand import Understander
+from bot.workload import Effort
 from models import runtime
 from models.encoder import STOCK_ENCODER
 from models.pairs import pair_model
@@ -77,7 +78,7 @@ class Assistant:
             recognise=judge.recognise,
             judge=self._judge,
             decider=Decider(knowledge, settings),
-            writer=ReplyWriter(knowledge, generator, verifier_for(generator)),
+            writer=ReplyWriter(knowledge, generator),
             actions=Actions(
                 folder / settings.content.dir / "actions.py",
                 content.actions_source,
@@ -95,13 +96,15 @@ class Assistant:
     def load_models(self) -> None:
         """Loads now what would otherwise load on first use. Until it returns, fallbacks write."""
         self.load_quick_models()
-        for name in (self._slots.model_name, self._judge.model_name):
+        for name in (self._slots.model_name, self._judge.model_name, judge.CLOSE_JUDGE, CHECKER):
             pair_model(name)
         self.pipeline.retrieve(self.analysis("warm up"))
         for load in STOCK_MODELS:
             load()
         if self.generator:
             self.generator.load()
+        if self._network:
+            self._network.load()
 
     async def respond(
         self, state: State, text: str, at: datetime, effects: Effects, trace: Trace | None = None
@@ -116,7 +119,7 @@ class Assistant:
         """The skills and entries that a message could mean, outside any conversation, by the small judge alone."""
         shortlist = candidates.retrieve(message, self.knowledge, passages=0)
         judged = judge.recognise(shortlist)
-        return self._judge(shortlist, second_opinion=False) if judged is None else judged
+        return self._judge(shortlist, Effort.SHORT_LIST) if judged is None else judged
 
     def intent(self, message: Analysis, topics: list[judge.Judged]) -> Intent | None:
         if command := commands.parsed_command(message, self.knowledge):

@@ -8,6 +8,8 @@ from collections.abc import Awaitable, Callable
 from datetime import UTC, datetime
 from typing import TypeVar
 
+from pydantic import ValidationError
+
 from bot.content.wording import Wording
 from bot.dialogue.events import Delta, ReplyEvent
 from bot.dialogue.plans import Outcome
@@ -21,9 +23,11 @@ from bot.runtime.store.database import Database, StoreUnavailable
 from bot.runtime.store.turns import Claim
 from bot.runtime.workers import Answered, Workers
 from bot.trace import Trace
+from bot.understanding.acts import literal_act
 
 T = TypeVar("T")
 MAX_ATTEMPTS = 2
+_ASK_AGAIN = "repeat"  # a listed phrase, in every language
 log = logging.getLogger("chinwag")
 
 
@@ -45,13 +49,18 @@ class TurnRunner:
         claim = self.claim
         if claim.cancelled:
             return None, ReplyEvent(text="", source="cancelled", to=claim.message.id)
+        try:
+            state = State.model_validate_json(claim.state)
+        except ValidationError as error:  # a later version of chinwag wrote it
+            log.error("A conversation cannot be read: %s", error.errors()[0]["msg"])
+            return self._failure(State())
         if claim.attempts > MAX_ATTEMPTS:
             log.error("Giving up on a message that was running in %d crashes", MAX_ATTEMPTS)
-            return self._failure()
-        state, at = State.model_validate_json(claim.state), datetime.fromtimestamp(claim.at, UTC)
+            return self._failure(state)
+        text = _ASK_AGAIN if self._is_a_double_click(state) else claim.message.text
         if claim.message.metadata is not None:
             state.tracker.channel, state.tracker.metadata = REST, claim.message.metadata
-        self._thinking = asyncio.create_task(self._respond(state, claim.message.text, at))
+        self._thinking = asyncio.create_task(self._respond(state, text, datetime.fromtimestamp(claim.at, UTC)))
         try:
             await asyncio.wait([self._thinking])
         finally:
@@ -64,7 +73,7 @@ class TurnRunner:
             log.error(
                 "A turn failed with %s\n%s", type(error).__name__, "".join(traceback.format_tb(error.__traceback__))
             )
-            return self._failure()
+            return self._failure(State.model_validate_json(claim.state))
         state, reply, self.question = self._thinking.result()
         return state, ReplyEvent.model_construct(**vars(reply), to=claim.message.id)
 
@@ -75,8 +84,13 @@ class TurnRunner:
         state, reply = await self._assistant.respond(state, text, at, effects=self, trace=trace)
         return Answered(state, reply, trace.question)
 
-    def _failure(self) -> tuple[State | None, ReplyEvent]:
-        state = State.model_validate_json(self.claim.state)
+    def _is_a_double_click(self, state: State) -> bool:
+        """A second yes, sent before the first was answered, cannot be meant for the question that followed."""
+        text = self.claim.message.text
+        is_repeated = self.claim.has_waited and state.history and state.history[-1][0] == text
+        return bool(is_repeated and state.forms) and literal_act(text, state.language or "en") == "yes"
+
+    def _failure(self, state: State) -> tuple[State | None, ReplyEvent]:
         say = Wording(state.language or self._assistant.languages[0], self._assistant.knowledge.content)
         # If an action began, its form ends here, so that another "yes" cannot run it twice.
         ended = state.model_copy(update={"forms": []}) if self.claim.actions else None
@@ -110,7 +124,8 @@ class TurnRunner:
         key = hashlib.sha256(f"{claim.conversation} {claim.message.seq} {step}".encode()).hexdigest()[:32]
         outcome = await run(key)
         if outcome.failure == "unknown" and idempotent:
-            outcome = await run(key)
+            again = await run(key)
+            outcome = outcome if again.failure else again  # the first try may still have acted
         claim.actions[step] = outcome.model_dump()
         await self.store(lambda sql: turns.record_actions(sql, claim))
         return outcome

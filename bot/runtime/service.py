@@ -46,6 +46,7 @@ class Service:
         self._chores: set[asyncio.Task[None]] = set()
 
     async def start(self) -> None:
+        self.database.has_deleted.set()  # the last server may have been killed before it cleared the log
         try:
             await self.database.run("", schema.migrate)
         except StoreUnavailable as error:

@@ -4,17 +4,21 @@ import functools
 from contextlib import suppress
 
 from bot import builtin
+from bot.content import checks
 from bot.content.prompts import AGENT, consent_prompt, last_words
 from bot.content.wording import Wording
-from bot.dialogue.acts import COURTESIES, PLAIN, Acts
+from bot.dialogue.acts import COURTESIES, Acts
+from models.calibration import log_odds
 from models.network import TextNetwork, Unavailable
 from models.pairs import pair_model, sigmoid
-from nlu.tokens import plain, sentences, stems, words
+from nlu.analysis import is_english
+from nlu.tokens import plain, sentences
 
 _BUTTONS = ("yes", "no", "cancel", "restart", "skip", "person", "more")  # each is a built-in sentence and an act
 _CERTAIN = 0.995  # of a yes that only the small network has heard
 _SECONDED = 0.85  # the larger network's chance of a yes that the small one finds plain
-_BARE_ORDER = 3  # words, at most
+_CONSENT, _POSSIBLE = 0.85, 0.3  # of a yes by this network and the checker together, and by this one alone
+_FAINT = 0.005  # a chance below which the checker is not asked
 _OPENING, _CLOSING = 500, 300  # characters that are read of a long message
 
 
@@ -37,13 +41,9 @@ def literal_act(text: str, language: str) -> str | None:
     return None if is_hedged else act
 
 
-def _may_name_another_action(asked: str, text: str) -> bool:
-    """It has words that the question lacks, and no yes among them. The networks hear any bare order as agreement."""
-    if len(words(text)) > _BARE_ORDER:
-        return False
-    said = f" {plain(text)} "
-    yeses = (phrase for code in builtin.LANGUAGES for phrase, act in _phrases(code).items() if act == "yes")
-    return not set(stems(text)).issubset(stems(asked)) and not any(f" {phrase} " in said for phrase in yeses)
+def _jointly(chance: float, checkers_log_odds: float) -> float:
+    """The two networks err in different places, so their mean is better than either."""
+    return float(sigmoid((log_odds(chance, 1e-5) + checkers_log_odds) / 2))
 
 
 class ActReader:
@@ -59,12 +59,18 @@ class ActReader:
         if len(text) > _OPENING + _CLOSING:
             text = f"{text[:_OPENING]} … {text[-_CLOSING:]}"
         chances = self._chances(last_words(asked), text)
-        if asked and (alarms := [act for act in ("crisis", "person") if act in Acts(chances)]):
-            alone = self._chances("", text)  # they must show in the user's own words, whatever the bot has said
-            chances |= {act: min(chances[act], alone[act]) for act in alarms}
-        if any(chances[act] >= PLAIN for act in ("goodbye", "value")) and chances["person"] < 0.5:
-            chances["person"] = 0.0  # a faint wish is heeded only where the message is not plainly something else
+        if alarms := [act for act in ("crisis", "person") if chances[act] >= _FAINT]:
+            chances |= self._alarms(alarms, chances, asked, text)
         return Acts(chances)
+
+    def _alarms(self, alarms: list[str], chances: dict[str, float], asked: str, text: str) -> dict[str, float]:
+        """They must show in the user's own words, whatever the bot has said."""
+        alone = self._chances("", text) if asked else chances
+        found = {act: min(chances[act], alone[act]) for act in alarms}
+        if not is_english(text):
+            return found
+        second = checks.check(checks.of_message("", text))
+        return {act: _jointly(chance, second[act]) for act, chance in found.items()}
 
     def _chances(self, asked: str, text: str) -> dict[str, float]:
         model = pair_model(self.model_name)
@@ -72,17 +78,24 @@ class ActReader:
 
     def claims(self, reply: str) -> float:
         """The chance that an agent's reply says that something was done, promised or looked up."""
-        return max((self(AGENT, sentence.text)["claim"] for sentence in sentences(reply)), default=0.0)
+        return max((self._claim(sentence.text) for sentence in sentences(reply)), default=0.0)
+
+    def _claim(self, sentence: str) -> float:
+        sentence = sentence[:_OPENING]
+        chance = self._chances(AGENT, sentence)["claim"]
+        if not _FAINT < chance < 1 - _FAINT or not is_english(sentence):
+            return chance
+        return _jointly(chance, checks.check(checks.of_agent(sentence))["claim"])
 
     def consents(self, asked: str, text: str, acts: Acts) -> bool:
-        """Short of a listed yes, both networks must hear one, where the larger is running."""
-        if not acts.is_plain_yes or len(text) > _OPENING:
+        """Short of a listed yes, two networks must hear one: this, and the checker or, outside English, the generator."""
+        if acts.is_literal or len(text) > _OPENING:
+            return acts.is_literal and acts.is_plain_yes
+        if acts.unreserved_yes < _POSSIBLE:
             return False
-        if acts.is_literal:
-            return True
-        if _may_name_another_action(asked, text):
-            return False
-        if self._network:
+        if is_english(asked) and is_english(text):
+            return _jointly(acts.unreserved_yes, checks.check(checks.of_message(asked, text))["consent"]) >= _CONSENT
+        if self._network and acts.is_plain_yes:
             with suppress(Unavailable):
                 return bool(sigmoid(self._network.log_odds([consent_prompt(asked, text)])[0]) >= _SECONDED)
-        return acts["yes"] >= _CERTAIN
+        return acts.is_plain_yes and acts["yes"] >= _CERTAIN

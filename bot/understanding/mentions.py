@@ -7,6 +7,7 @@ from bot.content.skills import Slot, name_words
 from bot.dialogue.evidence import Mention
 from bot.understanding import choices
 from nlu.analysis import Analysis
+from nlu.lang import folded, value_grammar
 from nlu.tokens import stem, stems, words
 from nlu.values import as_number, find_values
 
@@ -71,14 +72,18 @@ def _values(name: str, slot: Slot, message: Analysis) -> Iterator[Mention]:
             yield Mention(*span, readings, guessed=True)
         elif entity.label == "number" and slot.type == "phone" and len(entity.text) >= 7 and entity.text.isdigit():
             yield Mention(*span, (entity.text,), guessed=True)
-        elif entity.label == "number" and not re.match(
-            r"\s*(?:of )?(?:jan|feb|mar|apr|jun|sep|nov)", text[entity.end :].lower()
-        ):
+        elif entity.label == "number" and not _precedes_a_month(message, entity.end):
             spelled = {
-                "time": f"at {entity.text}",
+                "time": f"at {entity.value if entity.text.isalpha() else entity.text}",
                 "date": f"the {entity.value}th",
                 "duration": f"{entity.value} {unit}",
             }
             for other in find_values(spelled.get(slot.type, ""), now):
                 if other.label == slot.type:
                     yield Mention(*span, (other.value, *other.alternatives), guessed=True)
+
+
+def _precedes_a_month(message: Analysis, end: int) -> bool:
+    """As the number in "31 February" does, which is no date."""
+    following = map(folded, words(message.text[end : end + 20])[:2])
+    return not value_grammar(message.locale.language).months.isdisjoint(following)

@@ -1,6 +1,7 @@
 """The questions in a message, each as it would stand alone."""
 
 import functools
+import logging
 from collections.abc import Callable, Sequence
 
 from bot.content.prompts import SEPARATOR, rewrite_prompt
@@ -11,6 +12,7 @@ from nlu.tokens import stems
 Rewrite = Callable[[str, Sequence[tuple[str, str]]], str]
 MOST_QUESTIONS = 3
 _FOLLOW_UP_WORDS = 12
+log = logging.getLogger("chinwag")
 
 
 def standalone(
@@ -24,7 +26,8 @@ def standalone(
     for write in writers if may_generate else ():
         try:
             written = write()
-        except Unavailable:
+        except Unavailable as error:
+            log.info("A follow-up was not rewritten: %s", error)
             continue
         questions = [question.strip() for question in written.split(SEPARATOR) if question.strip()]
         said, asked = set(stems(f"{earlier} {reply} {text}")), stems(written)

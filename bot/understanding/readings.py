@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 from bot.content.skills import CONFIRM, Skill
 from bot.dialogue.evidence import Heard, Mention, Reading
-from bot.dialogue.slots import opening_run
+from bot.dialogue.slots import amending_skill, opening_run
 from bot.dialogue.state import Doubt, Filling, State
 from bot.understanding import assign, choices
 from bot.understanding.marks import SlotReader
@@ -26,7 +26,17 @@ def of_current_form(
         run = run.model_copy(update={"asking": CONFIRM, "filled": own, "misses": 0})
     elif run.doubt and (index := _chosen(run.doubt, heard)) is not None:
         return Reading({run.doubt.slot: Mention(0, len(heard.text), (run.doubt.options[index].value,))})
-    return assign.read(skill, run, message, heard.acts, reader)
+    reading = assign.read(skill, run, message, heard.acts, reader)
+    before = state.done.slots if state.done and amending_skill(state.done, skills) is skill else {}
+    if run.asking and run.asking in before and run.asking not in reading.values and _says_the_same(heard):
+        reading.values[run.asking] = Mention(0, 0, (before[run.asking],))
+    return reading
+
+
+def _says_the_same(heard: Heard) -> bool:
+    """As "same day" does. The amendment's confirmation shows what was understood."""
+    said = {(folded(word),) for word in words(heard.text)}
+    return "no" not in heard.acts and not said.isdisjoint(value_grammar(heard.language).phrases("same"))
 
 
 def of_openings(

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from datetime import datetime
 
+from bot.content import flows
 from bot.content.skills import Slot
 from bot.content.wording import Wording
 from bot.dialogue.acts import PLAIN, Acts
@@ -51,6 +52,8 @@ class Understander:
     def _with(self, acts: Acts, message: Analysis, state: State) -> Heard:
         text, language = message.text, message.locale.language
         asked, say = self._asked(state), Wording(language, self.knowledge.content)
+        if acts.answer and self._yes_would_act(state) and not self.read_acts.consents(asked, text, acts):
+            acts = Acts({**acts.chances, "yes": 0.0, "value": 0.0})
         is_impersonal = acts.is_literal or "abuse" in acts or (bool(state.forms) and acts.giving >= PLAIN)
         return Heard(
             text,
@@ -72,6 +75,17 @@ class Understander:
         run = state.running
         skill = self.knowledge.skills.get(run.skill) if run else None
         return (run.asking, skill.slots[run.asking]) if run and skill and run.asking in skill.slots else None
+
+    def _yes_would_act(self, state: State) -> bool:
+        """A flow's step, or the last question of a Rasa form, is a confirmation in all but name."""
+        asked, run, skills = self._asked_slot(state), state.running, self.knowledge.skills
+        if not run or not asked or asked[1].type != "yes_no":
+            return False
+        skill, values = skills[run.skill], run.slots | {asked[0]: True}
+        if skill.rasa and skill.rasa.form:
+            return values.keys() >= skill.slots.keys()
+        following = flows.following(skill, values, skills) if isinstance(skill, flows.StepForm) else None
+        return bool(following and following.action and not following.confirm and not following.slots)
 
     def _asked(self, state: State) -> str:
         """A slot's yes or no answers the question alone, and what led up to it misleads the reader."""

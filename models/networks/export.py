@@ -15,7 +15,7 @@ import torch
 from onnx import helper, numpy_helper
 from torch import Tensor, nn
 
-from models import int8, weights
+from models import int8, unigram, weights
 from models.errors import ChinwagError
 from models.hub import model_file
 from models.networks import lora
@@ -104,6 +104,7 @@ def pair_reader(folder: Path, kernel: str, base: str, path: str) -> None:
     network = load_pair_reader(base, Path(path))
     inputs: Inputs = {"ids": _IDS, "segments": (torch.zeros_like(_IDS[0]), _IDS[1])}
     write(network, network.forward, inputs, ["outputs"], folder / "model.onnx", kernel)
+    unigram.convert(base, folder)
 
 
 def head(folder: Path, kernel: str, path: str) -> None:

@@ -32,6 +32,8 @@ class ValueGrammar:
         self.parser = ChartParser(Grammar.read(text, fold_case=True))
         self.words = self.parser.grammar.words
         self.phrases = functools.cache(self._phrases)
+        months = (rule for rule in self.parser.grammar.rules if rule.parent.startswith("Month_"))
+        self.months = {rule.children[0][1:] for rule in months}
         scales = (rule for rule in self.parser.grammar.rules if rule.parent.startswith("Scale_"))
         self.scales = {rule.children[0][1:] for rule in scales}  # "dozen", "million"
 

@@ -109,3 +109,10 @@ def test_the_build_names_a_step_that_leads_nowhere(tmp_path, old, new, fault):
     with pytest.raises(ChinwagError) as error:
         assistant_of(write(tmp_path, FILES | {"skills/router.toml": ROUTER.replace(old, new)}))
     assert fault in str(error.value)
+
+
+async def test_a_step_whose_yes_runs_an_action_takes_only_a_plain_one(tmp_path):
+    flow = 'examples = ["my line is dead"]\n[steps.offer]\nask = "Shall I reset the line?"\nyes = "reset"\nno = "end"\n[steps.reset]\naction = "reset"\nnext = "end"'
+    bot = assistant_of(write(tmp_path, {"skills/line.toml": flow, "actions.py": FILES["actions.py"]}))
+    for text in ("yes, does that wipe my settings?", "yes but not before six"):
+        await play(bot, f"User: my line is dead\nUser: {text}\nNot: Reset.\nUser: yes please do\nBot: Reset.")

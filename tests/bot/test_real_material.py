@@ -1,7 +1,5 @@
 """Kinds of mistake that bots built from real FAQs and manuals turned up."""
 
-from bot import workload
-from models import runtime
 from tests.helpers import assistant_of, conversation_with, play, write
 
 INN = """question,answer
@@ -232,9 +230,3 @@ Where can I try an instrument?,In the soundproof room at the back.
 async def test_a_detail_from_the_documents_keeps_an_entry_from_being_recognised(starter):
     reply = await conversation_with(starter).say("is the Loft wheelchair accessible?")
     assert "no lift" in reply.text and not reply.text.startswith("Yes")
-
-
-async def test_while_many_answers_are_being_written_the_next_is_quoted(starter, monkeypatch):
-    monkeypatch.setattr(workload.WRITING, "in_hand", 3 * runtime.cores())
-    reply = await conversation_with(starter).say("how much is corkage")
-    assert (reply.writer, "£8" in reply.text) == ("quote", True)

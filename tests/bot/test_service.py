@@ -248,3 +248,24 @@ async def test_sqlite_syncs_every_commit_and_shares_them(tmp_path):
     await asyncio.gather(*jobs)
     assert statements.count("COMMIT") <= 3
     await database.close()
+
+
+async def test_a_double_click_does_not_answer_the_next_question(start):
+    form = 'examples = ["order tea"]\nconfirm = "Order it?"\nreply = "Ordered."\n[slots.milk]\ntype = "yes_no"\nask = "With milk?"'
+    service = await start(**{"skills/tea.toml": form})
+    conversation = await opened(service)
+    with service.feed.listen(conversation, 0) as listener:
+        await service.send(conversation, "busy", "ring the bell")  # so that the rest queue
+        for number, text in enumerate(["order tea", "Yes", "Yes"]):
+            await service.send(conversation, f"m{number}", text)
+        service.actions.GO.set()
+        assert (await heard(listener, 8))[-1].text == "Order it?"
+    assert (await service.ask(conversation, "meant", "Yes")).text == "Ordered."
+
+
+async def test_a_conversation_in_a_later_format_is_answered_and_left_as_it_is(start):
+    service = await start()
+    conversation, later = await opened(service), '{"format": 99}'
+    await service.database.run("", lambda sql: sql("UPDATE conversations SET state = ?", later))
+    assert (await service.ask(conversation, "m", "when do you open?")).source == "error"
+    assert await service.database.run("", lambda sql: sql("SELECT state FROM conversations")) == [(later,)]

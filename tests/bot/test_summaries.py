@@ -26,7 +26,7 @@ async def test_a_section_is_summarised_in_chat_with_its_source(tmp_path, generat
 
 async def test_a_summary_that_fails_its_check_gives_way_to_the_sources_own_sentence():
     class Careless:
-        writer, stock_network = "remote", None
+        writer = "remote"
 
         async def summary(self, text):
             return "You can return any item within 90 days."

@@ -4,12 +4,13 @@ import threading
 import pytest
 
 from benchmarks.harness import free_port
+from bot.answers.direct import verified
 from bot.answers.excerpts import excerpt
-from bot.answers.generators import STOCK_MODEL, LocalGenerator
+from bot.answers.generators import STOCK_MODEL, LocalGenerator, Question
 from bot.answers.manners import chat_objection
 from bot.answers.ngram import ngram_reply
 from bot.answers.remote import RemoteGenerator
-from bot.answers.verifier import Verifier
+from bot.answers.verifier import objection
 from bot.content.documents import Page, Paragraph, Run
 from bot.content.passages import passages_of
 from bot.content.settings import GeneratorSettings
@@ -34,8 +35,8 @@ PASSAGE = (
         "Lunch is served from twelve to two.",
     ],
 )
-def test_supported_sentences_pass(generator, reply):
-    assert Verifier(generator.stock_network).objection("", reply, [PASSAGE]) is None
+def test_supported_sentences_pass(reply):
+    assert objection("", reply, [PASSAGE]) is None
 
 
 @pytest.mark.parametrize(
@@ -44,8 +45,8 @@ def test_supported_sentences_pass(generator, reply):
      "The shop never opens at 9am.", "Carl Lee manages the Leeds branch.", "Ann Lee manages the York branch.", "Lunch is served from 2 to 12.",
      "Write to sales@example.com.", "Deposits are refunded.", "Lunch is served at 9am.", "We sell lovely hats."],
 )  # fmt: skip
-def test_unsupported_sentences_fail(generator, reply):
-    assert Verifier(generator.stock_network).objection("", reply, [PASSAGE])
+def test_unsupported_sentences_fail(reply):
+    assert objection("", reply, [PASSAGE])
 
 
 @pytest.mark.parametrize(
@@ -187,8 +188,8 @@ async def test_the_adapter_keeps_summarising(generator):
         ("who runs York?", "Ann Lee manages the York branch.", False),
     ],
 )
-def test_the_verifier(generator, question, reply, passes):
-    assert (Verifier(generator.stock_network).objection(question, reply, [PASSAGE]) is None) == passes
+def test_the_verifier(question, reply, passes):
+    assert (objection(question, reply, [PASSAGE]) is None) == passes
 
 
 def test_an_adapter_is_merged_onto_the_stock_one_that_it_was_tuned_on(tmp_path):
@@ -207,3 +208,15 @@ def test_an_adapter_is_merged_onto_the_stock_one_that_it_was_tuned_on(tmp_path):
 def test_help_that_reads_like_an_order_to_a_model_is_still_quoted(text):
     passages = passages_of(Page("a.md", "Help", content=[Paragraph([Run(text)])]))
     assert excerpt(passages, Cite(0)).text == text
+
+
+def test_a_fact_at_the_end_of_a_long_source_is_still_read():
+    source = f"{'The garden has many kinds of roses, and paths between the beds. ' * 40}{PASSAGE}"
+    assert objection("can my dog come in?", "Dogs aren't allowed inside.", [source]) is None
+    assert objection("can my dog come in?", "Dogs are allowed inside.", [source])
+
+
+def test_a_yes_or_no_that_the_source_does_not_give_is_dropped():
+    asked = Question("Can I bring my dog inside?", PASSAGE)
+    assert verified(asked, "No, dogs are not allowed inside.") == ("No, dogs are not allowed inside.", None)
+    assert verified(asked, "Yes, dogs are not allowed inside.") == ("Dogs are not allowed inside.", None)

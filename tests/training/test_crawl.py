@@ -130,3 +130,18 @@ def test_limits_and_a_scan_are_reported_and_the_rest_builds(site, tmp_path, monk
     report, text = crawled(site, tmp_path)
     assert "sizes.pdf, page 1: a scan" in report and "hours was not read: it is larger" in report
     assert "30 days" in text
+
+
+def test_a_maintenance_page_at_every_address_loses_no_other_page(site, tmp_path):
+    crawled(site, tmp_path)
+    site.pages = dict.fromkeys(site.pages, "<h1>Back soon</h1><p>We are doing some work on the site.")
+    report, text = crawled(site, tmp_path)
+    assert "earlier pages were kept" in report
+    assert all(fact in text for fact in ("within 30 days", "open at nine", "take a week", "one size large"))
+
+
+def test_it_keeps_to_the_delay_that_the_site_asks_for(site, tmp_path, monkeypatch):
+    site.pages["/robots.txt"], pauses = b"User-agent: *\nCrawl-delay: 30", []
+    monkeypatch.setattr(limits.time, "sleep", pauses.append)
+    crawl(f"{site.url}/help/", tmp_path / "docs", 100, 1000)
+    assert sum(pause > 10 for pause in pauses) == len(site.requested) - 2  # robots.txt, and the request after it

@@ -60,14 +60,32 @@ class _Crawl:
             if not any(self._manifest.pages[url].file for url in self._present):
                 raise ChinwagError("\n".join([f"No page could be read under {self._site.start}.", *self._notes[:5]]))
             if self._is_complete:
-                for url in self._manifest.pages.keys() - self._present:
-                    self._remove(url)
+                self._remove_the_missing()
         finally:
             if self._manifest.pages:
                 manifest.save(self._folder, self._manifest)
         counts = ", ".join(f"{self._counts[name]} {name}" for name in ("new", "changed", "unchanged", "removed"))
         kept = [] if self._is_complete else ["The crawl was not complete, so no earlier page was removed."]
         return [*self._notes[:20], *kept, f"Pages in {self._folder}: {counts}."]
+
+    def _remove_the_missing(self) -> None:
+        """A site that is down for maintenance links to nothing, so if most pages are missing, it must say that they are gone."""
+        saved = {url for url, own in self._manifest.pages.items() if own.file}
+        is_suspect = len(saved - self._present) > len(saved) / 2
+        for url in self._manifest.pages.keys() - self._present:
+            if not is_suspect or url not in saved or self._is_gone(httpx.URL(url)):
+                self._remove(url)
+        if kept := len((saved & self._manifest.pages.keys()) - self._present):
+            self._notes.insert(
+                0,
+                f"Most of the site is missing, so {kept} earlier pages were kept. If they have gone, delete {self._folder} and crawl again.",
+            )
+
+    def _is_gone(self, url: httpx.URL) -> bool:
+        try:
+            return not self._site.allows(url) or self._site.get(url, {}).status in _GONE
+        except Failed:
+            return False
 
     def _visit_all(self) -> None:
         with tqdm(desc="Crawling", unit="page", delay=1) as bar:
@@ -126,6 +144,9 @@ class _Crawl:
         self._bodies.add(body)
         path = self._folder / name
         change = "new" if not path.is_file() else "unchanged" if path.read_bytes() == content else "changed"
+        if before and before.file and not name:  # it is removed at the end, if all else went well
+            self._add([httpx.URL(link) for link in links])
+            return
         if before and before.file != name:
             self._remove(str(found.url))
         if name:

@@ -24,7 +24,7 @@ RECIPES = (
     "syntax",
     "calibration",
 )
-GOING_ON = {"moods": "tagger"}  # it goes on training another recipe's model
+FILES = {"moods": "tagger", "close_judge": "judge-close"}  # moods goes on training another recipe's model
 
 parser = argparse.ArgumentParser(prog="python -m training.recipes", description="Rebuild a stock model.")
 parser.add_argument("name", choices=RECIPES)
@@ -34,7 +34,7 @@ parser.add_argument(
 parser.add_argument("--out", type=Path, help="the weight file to write (default: the stock one)")
 parser.add_argument("--top-up", type=float, metavar="MINUTES", help="go on training the stock adapter, acts or slots")
 arguments = parser.parse_args()
-sources, out = Sources(arguments.data), arguments.out or weights.stock(GOING_ON.get(arguments.name, arguments.name))
+sources, out = Sources(arguments.data), arguments.out or weights.stock(FILES.get(arguments.name, arguments.name))
 try:
     recipe = importlib.import_module(f"training.recipes.{arguments.name}")
     if arguments.top_up and not hasattr(recipe, "top_up"):

@@ -1,4 +1,4 @@
-"""The stock adapter for flan-t5-base. It answers, chats and rewrites, and judges candidates, replies and consent."""
+"""The stock adapter for flan-t5-base. It answers, chats and rewrites, and judges candidates and consent."""
 
 import random
 from collections.abc import Sequence
@@ -44,7 +44,6 @@ def _tasks(sources: Sources, items: Sequence[Shortlisted], chance: random.Random
         Task([*rewrite_examples.examples(sources, subjects, chance)], 0.06),
         Task(chats, 0.15),
         Task([Verdict(judge_prompt(pair.first, pair.second), pair.labels[0]) for pair in pairs], 0.05),
-        Task([*answer_examples.checks(taught, chance), *answer_examples.attributions(sources)], 0.3),
         Task([*act_examples.consents(sources, chance)], 0.2),
     ]
 

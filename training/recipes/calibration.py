@@ -16,10 +16,11 @@ from tqdm import tqdm
 
 from bot.answers.generators import stock_network
 from bot.content.settings import GeneratorSettings
-from bot.retrieval.judge import Judge
+from bot.retrieval import judge
 from models import weights
 from models.calibration import Calibrator
 from models.encoder import STOCK_ENCODER
+from models.pairs import pair_model
 from models.weights import Array
 from nlu.intents import TopicMatcher, terms
 from training.recipes import chat_examples, public_subjects, thresholds
@@ -113,17 +114,25 @@ def build_judges(sources: Sources, out: Path) -> str:
     others = thresholds.trials(thresholds.multilingual(bots, chance))
     prior = _fitted(thresholds.prior_cases([*english, *others, *thresholds.topic_trials(sources)]), 16, 0.05)
     _save({"retriever": prior}, out)
-    for reader, trials, hidden, penalty in (
-        (Judge(False, network), english, 12, 0.05),
-        (Judge(True, network), others, 8, 0.1),
-    ):
-        read = thresholds.read(trials, prior, reader)
-        first = _fitted(thresholds.first_cases(read), hidden, penalty)
-        print(f"{reader.model_name}:", thresholds.report(read, first), sep="\n", flush=True)
-        second = _fitted(thresholds.second_cases(read, first, reader), 8, 0.3)
-        print("With a second opinion:", thresholds.report(read, first, second), sep="\n", flush=True)
-        _save({reader.model_name: first, f"{reader.model_name}, reconsidered": second}, out)
+    for reader, trials in ((judge.Judge(False, network), english), (judge.Judge(True, network), others)):
+        _save(_judges_calibrators(reader, thresholds.read(trials, prior, reader)), out)
     return "each column gives the shares that are right and wrong at that threshold"
+
+
+def _judges_calibrators(reader: judge.Judge, hearings: list[thresholds.Hearing]) -> dict[str, Calibrator]:
+    """Each is fitted on what the one before leaves in doubt."""
+    further: list[tuple[int, thresholds.Scorer]] = [
+        (judge.READ_CLOSELY, lambda pairs: judge.scores_of(pair_model(judge.CLOSE_JUDGE).read_each(pairs))),
+        (judge.RECONSIDERED, reader.reconsider),
+    ]
+    fitted, in_hand = {}, hearings
+    for name, opinion in zip(reader.calibrators, [None, *further], strict=True):
+        in_hand = thresholds.heard_again(in_hand, *opinion) if opinion else in_hand
+        fitted[name] = _fitted(thresholds.cases(in_hand), 8, 0.3 if opinion else 0.1)
+        for hearing in in_hand:
+            hearing.standing = hearing.standing.calibrated(fitted[name])
+        print(f"{name}:", thresholds.report(hearings), sep="\n", flush=True)
+    return fitted
 
 
 def _save(calibrators: dict[str, Calibrator], out: Path) -> None:

@@ -71,8 +71,9 @@ def _of_subject(subject: Subject, chance: random.Random) -> Iterator[Pair]:
             yield _pair(checks.of_question(only.titled_text, asked.text), {"yes": False, "no": False})
 
 
-def _generated(name: str) -> Iterator[Pair]:
-    for label, verdict, source, question, reply in fields_of((WRITTEN / "checks" / name).read_text("utf-8")):
+def _replies(is_held_out: bool) -> Iterator[Pair]:
+    paths = [path for path in sorted(WRITTEN.glob("checks/*.txt")) if path.stem.endswith("held-out") == is_held_out]
+    for label, verdict, source, question, reply in fields_of("\n".join(path.read_text("utf-8") for path in paths)):
         yield _pair(checks.of_reply(source, question, reply), {"supported": label == "good"})
         if verdict != "-":
             yield _pair(checks.of_question(source, question), {"yes": verdict == "yes", "no": verdict == "no"})
@@ -101,11 +102,11 @@ def examples(sources: Sources, is_held_out: bool, chance: random.Random) -> list
     lines = [own for own in act_examples.written_lines() if own.language == "en" and own.is_held_out == is_held_out]
     pairs = [pair for own in subjects if own.is_held_out == is_held_out for pair in _of_subject(own, chance)]
     if is_held_out:
-        return [*pairs, *_generated("generated-held-out.txt"), *_acts(lines, chance)]
+        return [*pairs, *_replies(True), *_acts(lines, chance)]
     lines += chance.sample(list(act_examples.sgd_lines(sources, "train", "CONFIRM")), 500)
     for text, is_claim in act_examples.agents_sentences(sources, chance):
         pairs.append(_pair(checks.of_agent(text), {"claim": is_claim}))
-    return [*pairs, *[*_generated("generated.txt")] * 3, *_attributions(sources), *_acts(lines * 2, chance)]
+    return [*pairs, *[*_replies(False)] * 2, *_attributions(sources), *_acts(lines * 2, chance)]
 
 
 def build(sources: Sources, out: Path) -> str:

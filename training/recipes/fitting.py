@@ -85,9 +85,9 @@ def judges(english: list[Pair], others: list[Pair], held_out: Sequence[Pair], te
     return "; ".join(scores)
 
 
-def close_reader(pairs: Sequence[Pair], held_out: Sequence[Pair], out: Path, minutes: float | None = None) -> str:
+def close_reader(pairs: Sequence[Pair], held_out: Sequence[Pair], out: Path) -> str:
     reader = pair_readers.fit_reader(
-        CLOSE_READER, JUDGE_OUTPUTS, pairs, schedule(6e-4, out, minutes), epochs=1, tuned_layers=10, batch_pieces=2400
+        CLOSE_READER, JUDGE_OUTPUTS, pairs, schedule(6e-4, out), epochs=1, tuned_layers=10, batch_pieces=2400
     )
     pair_readers.save_reader(reader, out, CLOSE_READER, JUDGE_OUTPUTS)
     return _precision(held_out, pair_readers.first_outputs(reader, CLOSE_READER, held_out)[:, 0])
@@ -95,7 +95,7 @@ def close_reader(pairs: Sequence[Pair], held_out: Sequence[Pair], out: Path, min
 
 def checker(pairs: Sequence[Pair], held_out: Sequence[Pair], out: Path) -> str:
     reader = pair_readers.fit_reader(
-        CHECKER, CHECKS, pairs, schedule(6e-4, out), epochs=1, tuned_layers=10, batch_pieces=1600
+        CHECKER, CHECKS, pairs, schedule(6e-4, out), epochs=2, tuned_layers=10, batch_pieces=1600
     )
     pair_readers.save_reader(reader, out, CHECKER, CHECKS)
     wanted, found = (
@@ -104,7 +104,7 @@ def checker(pairs: Sequence[Pair], held_out: Sequence[Pair], out: Path) -> str:
     )
     shares = (((found > 0) == (wanted == 1)) & (wanted != UNKNOWN)).sum(dim=0) / (wanted != UNKNOWN).sum(dim=0)
     return "right on held-out examples: " + ", ".join(
-        f"{name} {own:.1%}" for name, own in zip(CHECKS, shares, strict=True)
+        f"{name} {own:.1%}" for name, own in zip(CHECKS, shares, strict=True) if not own.isnan()
     )
 
 

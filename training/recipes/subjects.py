@@ -27,7 +27,8 @@ from training.recipes.sources import Sources
 
 WRITTEN = Path(__file__).with_name("written")
 USEFUL = 0.35  # the label of a source that helps, but does not settle the question
-_HELD_OUT_EVERY = {"in-": 3, "mn-": 4}  # there are few intent bots and manuals; of the rest it is every seventh
+# There are few intent bots, manuals and long FAQs. Of the rest it is every seventh.
+_HELD_OUT_EVERY = {"in-": 3, "mn-": 4, "lf-": 1}
 HELD_OUT_HELP = "login-gov"
 _WEEKDAY = re.compile(rf"(?i)\b(?:on |this )?({'|'.join(calendar.day_name)})\b")
 

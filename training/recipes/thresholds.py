@@ -3,7 +3,7 @@
 import dataclasses
 import random
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
 
@@ -20,7 +20,8 @@ from training.recipes.sources import Sources
 from training.recipes.subjects import Asked, Subject, indexed, written_subjects
 
 Cases = list[tuple[Array, int]]  # evidence, and 0 if the candidate answers
-_GROUPS = {"in-": "live intents", "mn-": "manuals"}
+Scorer = Callable[[Sequence[tuple[str, str]]], Sequence[float] | Array]
+_GROUPS = {"in-": "live intents", "mn-": "manuals", "lf-": "long FAQs"}
 
 
 @dataclass
@@ -28,13 +29,16 @@ class Trial:
     group: str
     shortlist: Shortlist
     asked: Asked
-    rows: Array = dataclasses.field(default_factory=lambda: np.zeros(0))
-    doubtful: list[int] = dataclasses.field(default_factory=list)
-    log_odds: list[float] = dataclasses.field(default_factory=list)
 
     @property
     def labels(self) -> list[float]:
         return [self.asked.label_of(candidate.source) for candidate in self.shortlist.candidates]
+
+
+@dataclass
+class Hearing:
+    trial: Trial
+    standing: judge.Standing
 
 
 def held_out_bots(sources: Sources, chance: random.Random) -> Iterator[tuple[str, Subject]]:
@@ -86,14 +90,14 @@ def prior_cases(found: Sequence[Trial]) -> Cases:
     ]
 
 
-def read(found: Sequence[Trial], prior: Calibrator, reader: judge.Judge) -> list[Trial]:
-    """With the small judge's verdicts on the candidates that are worth reading."""
+def read(found: Sequence[Trial], prior: Calibrator, reader: judge.Judge) -> list[Hearing]:
+    """With the small judge's scores of the candidates that are worth reading."""
     done = []
     for trial in tqdm(found, "Judging"):
         chances = prior.chances_of_yes(priors.features(trial.shortlist))
         shortlist = priors.worth_reading(trial.shortlist, chances, reader.least_prior)
-        logits = np.array([reading.logits[0, 0] for reading in reader.read(shortlist)])
-        done.append(Trial(trial.group, shortlist, trial.asked, judge.features(shortlist, logits)))
+        standing = judge.Standing.first(shortlist, judge.scores_of(reader.read(shortlist)))
+        done.append(Hearing(Trial(trial.group, shortlist, trial.asked), standing))
     return done
 
 
@@ -109,31 +113,30 @@ def multilingual(bots: Sequence[tuple[str, Subject]], chance: random.Random) -> 
     return found
 
 
-def first_cases(found: Sequence[Trial]) -> Cases:
-    return [(row, int(label < 1)) for trial in found for row, label in zip(trial.rows, trial.labels, strict=True)]
+def heard_again(hearings: Sequence[Hearing], most: int, score: Scorer) -> list[Hearing]:
+    """Those that are in doubt, with a further judge's scores."""
+    heard = []
+    for hearing in tqdm(hearings, "Further opinions"):
+        if doubtful := hearing.standing.in_doubt(most):
+            scores = np.array(score(hearing.standing.as_read(doubtful)))
+            hearing.standing = hearing.standing.hearing(doubtful, scores)
+            heard.append(hearing)
+    return heard
 
 
-def second_cases(found: Sequence[Trial], first: Calibrator, reader: judge.Judge) -> Cases:
-    cases = []
-    for trial in tqdm(found, "Second opinions"):
-        chances = first.chances_of_yes(trial.rows)
-        trial.doubtful = judge.in_doubt(chances)
-        if trial.doubtful:
-            trial.log_odds = reader.reread(trial.shortlist, trial.doubtful)
-            rows = judge.reconsidered(trial.shortlist, trial.rows, chances, trial.doubtful, trial.log_odds)
-            cases += [(row, int(trial.labels[at] < 1)) for row, at in zip(rows, trial.doubtful, strict=True)]
-    return cases
+def cases(hearings: Sequence[Hearing]) -> Cases:
+    return [
+        (row, int(own.trial.labels[at] < 1))
+        for own in hearings
+        for row, at in zip(own.standing.rows, own.standing.places, strict=True)
+    ]
 
 
-def report(found: Sequence[Trial], first: Calibrator, second: Calibrator | None = None) -> str:
+def report(hearings: Sequence[Hearing]) -> str:
     """For each threshold: answerable messages answered rightly, and all messages answered wrongly."""
     best: dict[str, list[tuple[float, float, bool]]] = defaultdict(list)
-    for trial in found:
-        chances = first.chances_of_yes(trial.rows)
-        if second and trial.doubtful:
-            chances[trial.doubtful] = second.chances_of_yes(
-                judge.reconsidered(trial.shortlist, trial.rows, chances, trial.doubtful, trial.log_odds)
-            )
+    for hearing in hearings:
+        trial, chances = hearing.trial, hearing.standing.chances
         best[trial.group].append((chances.max(), trial.labels[chances.argmax()], trial.asked.answer is not None))
     thresholds = (0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8)
     lines = [f"{'':24}" + "".join(f"{threshold:>10}" for threshold in thresholds)]

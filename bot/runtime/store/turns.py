@@ -36,6 +36,7 @@ class Claim:
     cancelled: bool
     actions: list[Any]
     worker: LeaseOwner
+    has_waited: bool = False  # later events were stored before its turn began
 
 
 class LeaseLost(Exception):
@@ -97,7 +98,7 @@ def accept(
 
 
 def claim(sql: Connection, conversation: str, worker: LeaseOwner) -> Claim | None:
-    _, state, version = lock(sql, conversation)
+    newest, state, version = lock(sql, conversation)
     rows = sql(
         """SELECT seq, body, at, attempts, cancelled, actions, lease_until < {now} FROM unanswered
         JOIN events USING (conversation, seq) WHERE conversation = ? ORDER BY seq LIMIT 1""",
@@ -111,7 +112,18 @@ def claim(sql: Connection, conversation: str, worker: LeaseOwner) -> Claim | Non
         *(worker.name, attempts + 1, worker.lease_seconds, conversation, seq),
     )
     message = UserEvent.model_validate_json(body)
-    return Claim(conversation, message, at, state, version, attempts + 1, bool(cancelled), json.loads(actions), worker)
+    return Claim(
+        conversation,
+        message,
+        at,
+        state,
+        version,
+        attempts + 1,
+        bool(cancelled),
+        json.loads(actions),
+        worker,
+        newest > seq,
+    )
 
 
 def _hold(sql: Connection, held: Claim) -> tuple[int, int, bool]:

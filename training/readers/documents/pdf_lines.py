@@ -122,5 +122,9 @@ def restore_hyphens(pages: Sequence[ParsedPage]) -> None:
             printed = "\n".join(line.text for line in _lines(page, block))
             for path, first, second in re.findall(r"(\S*/\S*?)?(\w+)-\n(\w+)", printed):
                 are_words = all(uses[own.lower()] > 1 and len(own) >= _SHORTEST_WORD for own in (first, second))
-                if path or f"{first}-{second}".lower() in words or (are_words and (first + second).lower() not in words):
+                if (
+                    path
+                    or f"{first}-{second}".lower() in words
+                    or (are_words and (first + second).lower() not in words)
+                ):
                     block.text = (block.text or "").replace(first + second, f"{first}-{second}")

@@ -29,20 +29,21 @@ _HIDING_STYLE = re.compile(r"(?i)display\s*:\s*none|visibility\s*:\s*hidden")
 _STRUCK_STYLE = re.compile(r"(?i)text-decoration[\w-]*\s*:[^;]*line-through")
 _PANEL_NAME = re.compile(r"(?i)accordion|collaps|panel|tab-?(?:pane|content)|answer|faq|toggle")
 _RESPONSIVE = re.compile(r"(?:sm|md|lg|xl):(?:block|flex|inline|grid|table)|d-(?:sm|md|lg|xl)-(?!none)")
+_SIMPLE_SELECTOR = re.compile(r"\w*[.#][\w-]+")
 _MEDIA_RULES = re.compile(r"@media[^{]{0,200}\{(?:[^{}]*\{[^{}]*\})*\s*\}")
 
 
 class Visibility:
     def __init__(self, root: HtmlElement) -> None:
-        self._hiding, self._striking = set(_HIDING_CLASSES), set[str]()
+        self._hiding, self._striking = {f".{name}" for name in _HIDING_CLASSES}, set[str]()
         for sheet in root.iter("style"):
             for rule in _MEDIA_RULES.sub("", sheet.text or "").split("}"):
                 selectors, _, declarations = rule.partition("{")
-                classes = {found[1] for s in selectors.split(",") if (found := re.fullmatch(r"\s*\.([\w-]+)\s*", s))}
+                simple = set(filter(_SIMPLE_SELECTOR.fullmatch, map(str.strip, selectors.split(","))))
                 if _HIDING_STYLE.search(declarations):
-                    self._hiding |= classes
+                    self._hiding |= simple
                 elif _STRUCK_STYLE.search(declarations):
-                    self._striking |= classes
+                    self._striking |= simple
         controls = root.xpath("//@aria-controls | //@data-target | //@data-bs-target")
         self._controlled = {name.lstrip("#") for listed in controls for name in listed.split()}
 
@@ -54,9 +55,11 @@ class Visibility:
         if not element.attrib:
             return True
         classes, style = element.get("class", "").split(), element.get("style", "")
-        if _is_furniture(element, classes) or _STRUCK_STYLE.search(style) or self._striking.intersection(classes):
+        names = [*(f".{name}" for name in classes), f"#{element.get('id')}"]
+        selectors = [*names, *(element.tag + name for name in names)]
+        if _is_furniture(element, classes) or _STRUCK_STYLE.search(style) or self._striking.intersection(selectors):
             return False
-        by_class = self._hiding.intersection(classes) and not any(map(_RESPONSIVE.match, classes))
+        by_class = self._hiding.intersection(selectors) and not any(map(_RESPONSIVE.match, classes))
         is_hidden = by_class or "hidden" in element.attrib or _HIDING_STYLE.search(style)
         return not is_hidden or self._is_panel(element)
 
@@ -68,7 +71,7 @@ class Visibility:
             or element.get("role") in ("tabpanel", "region")
             or element.get("hidden") == "until-found"
             or _PANEL_NAME.search(element.get("class", ""))
-            or (before is not None and isinstance(before.tag, str) and _opens_a_panel(before))
+            or (before is not None and isinstance(before.tag, str) and _opens_a_panel(before, element))
         )
 
 
@@ -87,11 +90,15 @@ def _asks(element: HtmlElement) -> bool:
     return bool(element.text_content().rstrip().endswith("?"))
 
 
-def _opens_a_panel(element: HtmlElement) -> bool:
-    """It is a question or a toggle, or wraps one and nothing else."""
+def _opens_a_panel(element: HtmlElement, hidden: HtmlElement) -> bool:
+    """It is a toggle or wraps one, or it is a question with no other answer."""
     text = element.text_content().strip()
     toggles = filter(is_toggle, element.iter("button", "a"))
-    return element.tag == "button" or _asks(element) or any(own.text_content().strip() == text for own in toggles)
+    if element.tag == "button" or any(own.text_content().strip() == text for own in toggles):
+        return True
+    after = hidden.getnext()
+    is_answered = after is not None and after.tag == hidden.tag and not after.attrib and not _asks(after)
+    return _asks(element) and not is_answered
 
 
 def _is_furniture(element: HtmlElement, classes: list[str]) -> bool:

@@ -1,0 +1,68 @@
+"""A model's unigram tokenizer, run by sentencepiece, which needs a sixth of the memory that `tokenizers` does."""
+
+import base64
+import json
+from pathlib import Path
+from typing import NamedTuple
+
+from sentencepiece import SentencePieceProcessor
+
+from models.encoder import MAX_PIECES, PieceTokenizer
+from models.hub import model_file
+
+MODEL_FILE, _MARKS_FILE = "pieces.model", "marks.json"
+
+
+class Pieces(NamedTuple):
+    """The parts of a `tokenizers.Encoding` that are read."""
+
+    ids: list[int]
+    type_ids: list[int]
+    offsets: list[tuple[int, int]]
+    sequence_ids: list[int | None]  # which of the two texts each piece is from
+
+
+def convert(model: str, folder: Path) -> None:
+    """Writes nothing for a tokenizer of another kind."""
+    from sentencepiece.sentencepiece_model_pb2 import ModelProto
+
+    described = json.loads(model_file(model, "tokenizer.json").read_bytes())
+    if described["model"].get("type") != "Unigram":
+        return
+    converted, kinds = ModelProto(), ModelProto.SentencePiece
+    special = {token["id"]: kinds.CONTROL for token in described["added_tokens"]}
+    special[described["model"]["unk_id"]] = kinds.UNKNOWN
+    for number, (piece, score) in enumerate(described["model"]["vocab"]):
+        converted.pieces.add(piece=piece, score=score, type=special.get(number, kinds.NORMAL))
+    normalizers = described["normalizer"].get("normalizers", [described["normalizer"]])
+    table = next(own["precompiled_charsmap"] for own in normalizers if own["type"] == "Precompiled")
+    converted.normalizer_spec.precompiled_charsmap = base64.b64decode(table)
+    (folder / MODEL_FILE).write_bytes(converted.SerializeToString())
+    sample = PieceTokenizer(model)("a", "a")
+    first, second = sample.sequence_ids.index(0), sample.sequence_ids.index(1)
+    marks = [sample.ids[:first], sample.ids[first + 1 : second], sample.ids[second + 1 :], sample.type_ids[second]]
+    (folder / _MARKS_FILE).write_text(json.dumps(marks))
+
+
+class UnigramPairs:
+    def __init__(self, folder: Path) -> None:
+        self._pieces = SentencePieceProcessor(model_file=str(folder / MODEL_FILE))
+        self._before, self._between, self._after, self._second_type = json.loads((folder / _MARKS_FILE).read_bytes())
+        self._room = MAX_PIECES - len(self._before + self._between + self._after)
+
+    def __call__(self, first: str, second: str) -> Pieces:
+        """If they are too long, the longer is cut."""
+        one, two = (self._pieces.encode(text, out_type="offset_mapping") for text in (first, second))
+        kept = max(self._room // 2, self._room - len(two["ids"]))
+        rest = self._room - len(one["ids"][:kept])
+        rows = [
+            *((mark, 0, (0, 0), None) for mark in self._before),
+            *((piece, 0, span, 0) for piece, span in zip(one["ids"][:kept], one["offsets"], strict=False)),
+            *((mark, 0, (0, 0), None) for mark in self._between),
+            *(
+                (piece, self._second_type, span, 1)
+                for piece, span in zip(two["ids"][:rest], two["offsets"], strict=False)
+            ),
+            *((mark, self._second_type, (0, 0), None) for mark in self._after),
+        ]
+        return Pieces(*map(list, zip(*rows, strict=True)))
