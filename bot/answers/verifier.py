@@ -9,7 +9,7 @@ from bot.content import checks
 from models.pairs import sigmoid
 from nlu.tokens import plain, sentences
 
-SUPPORTED, AGREED = 0.8, 0.5  # the chances from which a text passes, and a yes or no
+SUPPORTED = 0.8  # the chance from which a text passes, or a yes or no
 _LIST_MARK = re.compile(r"(?m)^\s*(?:[-*+]|\d+[.)])\s+")
 _MOST_CHECKS = 16
 _UNSUPPORTED = "the source does not bear it out"
@@ -33,12 +33,12 @@ def objection(question: str, reply: str, sources: Sequence[str]) -> str | None:
 
 
 def verdict_of(question: str, sources: Sequence[str]) -> str | None:
-    """ "Yes" or "No", by the first source that gives one. The checker is not shown the reply, so it cannot be led by it."""
+    """ "Yes" or "No", by the first source that leans either way. The checker is not shown the reply, which could lead it."""
     for source in sources:
         for found in checks.check_throughout(checks.of_question(source, question)):
             verdict = max(("yes", "no"), key=found.__getitem__)
-            if sigmoid(found[verdict]) >= AGREED:
-                return verdict.capitalize()
+            if found[verdict] > 0:
+                return verdict.capitalize() if sigmoid(found[verdict]) >= SUPPORTED else None
     return None
 
 
