@@ -33,6 +33,7 @@ class Request:
     drafter: Drafter | None = None
     on_tokens: Callable[[list[int]], None] | None = None  # called from the engine's thread
     opening_logits: Array | None = None  # filled in: of the first token
+    log_chance: float = 0.0  # filled in: of the whole reply
     attention: list[Array] = field(default_factory=list)  # filled in: over the prompt, for each token written
     result: Future[list[int]] = field(default_factory=Future)  # cancel it to cancel the request
 
@@ -125,6 +126,7 @@ class Engine:
             accepted = _accepted(own_logits, draft)
             row.cache = np.concatenate((row.cache, own_fresh[:, :, : len(accepted)]), axis=2)
             row.reply += accepted
+            row.request.log_chance += _log_chance(own_logits[: len(accepted)])
             row.request.attention += list(looks[: len(accepted), : len(row.request.prompt)])
             if accepted[-1] == END or len(row.reply) >= row.request.limit:
                 _settle(row.request, row.reply[: row.request.limit])
@@ -138,6 +140,11 @@ def _accepted(logits: Array, draft: list[int]) -> list[int]:
     while len(chosen) <= len(draft) and chosen[-1] == draft[len(chosen) - 1] != END:
         chosen.append(int(logits[len(chosen)].argmax()))
     return chosen
+
+
+def _log_chance(logits: Array) -> float:
+    """Of the likeliest token of each row, together."""
+    return -float(np.log(np.exp(logits - logits.max(axis=1, keepdims=True)).sum(axis=1)).sum())
 
 
 def _widest(arrays: Sequence[Array]) -> tuple[int, ...]:

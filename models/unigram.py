@@ -11,6 +11,7 @@ from models.encoder import MAX_PIECES, PieceTokenizer
 from models.hub import model_file
 
 MODEL_FILE, _MARKS_FILE = "pieces.model", "marks.json"
+_Row = tuple[int, int, tuple[int, int], int | None, int | None]  # one piece, in the order of `Pieces`
 
 
 class Pieces(NamedTuple):
@@ -20,6 +21,7 @@ class Pieces(NamedTuple):
     type_ids: list[int]
     offsets: list[tuple[int, int]]
     sequence_ids: list[int | None]  # which of the two texts each piece is from
+    word_ids: list[int | None]
 
 
 def convert(model: str, folder: Path) -> None:
@@ -52,17 +54,24 @@ class UnigramPairs:
 
     def __call__(self, first: str, second: str) -> Pieces:
         """If they are too long, the longer is cut."""
-        one, two = (self._pieces.encode(text, out_type="offset_mapping") for text in (first, second))
-        kept = max(self._room // 2, self._room - len(two["ids"]))
-        rest = self._room - len(one["ids"][:kept])
+        one, two = self._rows(first, 0, 0), self._rows(second, self._second_type, 1)
+        one = one[: max(self._room // 2, self._room - len(two))]
         rows = [
-            *((mark, 0, (0, 0), None) for mark in self._before),
-            *((piece, 0, span, 0) for piece, span in zip(one["ids"][:kept], one["offsets"], strict=False)),
-            *((mark, 0, (0, 0), None) for mark in self._between),
-            *(
-                (piece, self._second_type, span, 1)
-                for piece, span in zip(two["ids"][:rest], two["offsets"], strict=False)
-            ),
-            *((mark, self._second_type, (0, 0), None) for mark in self._after),
+            *_marks(self._before, 0),
+            *one,
+            *_marks(self._between, 0),
+            *two[: self._room - len(one)],
+            *_marks(self._after, self._second_type),
         ]
         return Pieces(*map(list, zip(*rows, strict=True)))
+
+    def _rows(self, text: str, type_id: int, sequence: int) -> list[_Row]:
+        found, rows, word = self._pieces.encode(text, out_type="offset_mapping"), list[_Row](), -1
+        for number, piece, (start, end) in zip(found["ids"], found["pieces"], found["offsets"], strict=True):
+            word += piece.startswith("▁")
+            rows.append((number, type_id, (end - len(text[start:end].lstrip()), end), sequence, word))
+        return rows
+
+
+def _marks(numbers: list[int], type_id: int) -> list[_Row]:
+    return [(number, type_id, (0, 0), None, None) for number in numbers]

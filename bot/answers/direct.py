@@ -43,8 +43,8 @@ def verified(asked: Question, written: str, may_combine: bool = False) -> tuple[
     sources = [*asked.sources, "\n".join(asked.sources)] if may_combine and asked.others else asked.sources
     if verdict := VERDICT.match(written):
         is_agreed = verifier.verdict_of(asked.text, sources) == verdict[1]
-        if is_agreed and not verifier.objection(asked.text, written, sources):
+        if is_agreed and not verifier.objection(asked.text, written, sources, asked.log_chance):
             return written, None
         statement = written[verdict.end() :]
         written = statement[:1].upper() + statement[1:]
-    return written, verifier.objection(asked.text, written, sources)
+    return written, verifier.objection(asked.text, written, sources, asked.log_chance)

@@ -12,9 +12,10 @@ from nlu.tokens import words
 
 # In words.
 ENOUGH, MOST = 90, 150
+INSTRUCTIONS = 250  # a section this short is shown whole to someone who asks how
 LONGEST_PROCEDURE = 400  # a longer one is given in instalments
 BARE_INTRODUCTION = 35  # a section this short goes on into its first subsection
-NEEDED = 0.5  # the chance from which a part belongs in the answer
+NEEDED, WORTH_SAYING = 0.5, 0.3  # the chances from which a table's row, and a sentence, belong in the answer
 _REACH = 8  # passages on each side
 _POINTS_BACK = set("it its they their them he she his her this that these those otherwise then instead however".split())
 
@@ -88,19 +89,18 @@ def _section(passages: Sequence[Passage], number: int) -> list[Block]:
     return [list(block) for _, block in itertools.groupby(placed, lambda own: own.part.block)]
 
 
-def _least_needed(evidence: Sequence[float]) -> float:
-    """If no part is clearly needed, the likeliest are."""
-    return min(NEEDED, 0.8 * max(evidence))
-
-
 def _needed(blocks: list[Block], cite: Cite) -> list[Placed]:
     """The parts that the judge marked, in order; for a bookmark, the part at it."""
     placed = [own for block in blocks for own in block]
     judged = [own for own in placed if own.passage == cite.passage and own.position < len(cite.evidence)]
     if not judged:
         return [next((own for own in placed if own.address >= (cite.passage, cite.part)), placed[-1])]
-    least = _least_needed([cite.evidence[own.position] for own in judged])
-    return [own for own in judged if cite.evidence[own.position] >= least]
+    likeliest = 0.8 * max(cite.evidence[own.position] for own in judged)  # for where no part is clearly needed
+    return [
+        own
+        for own in judged
+        if cite.evidence[own.position] >= min(likeliest, NEEDED if own.part.kind == "row" else WORTH_SAYING)
+    ]
 
 
 def _words(placed: Sequence[Placed]) -> int:
@@ -146,7 +146,7 @@ def _long_excerpt(blocks: list[Block], focus: Placed, cite: Cite) -> list[Placed
     at = next(at for at, block in enumerate(blocks) if focus in block)
     if not cite.question:
         blocks = [blocks[at][blocks[at].index(focus) :], *blocks[at + 1 :]]
-    elif sum(map(_words, blocks)) > MOST:
+    elif sum(map(_words, blocks)) > _longest_whole(blocks, cite):
         blocks = blocks[_opening_block(blocks, at, cite) :]
     else:
         return [own for block in blocks for own in block]
@@ -169,6 +169,13 @@ def _long_excerpt(blocks: list[Block], focus: Placed, cite: Cite) -> list[Placed
         if len(taken) < len(block):
             break
     return shown
+
+
+def _longest_whole(blocks: list[Block], cite: Cite) -> int:
+    """What follows or lies between the steps is often part of them, and many manuals give theirs in prose."""
+    if cite.kind != "howto":
+        return MOST
+    return LONGEST_PROCEDURE if any(block[0].part.kind == "step" for block in blocks) else INSTRUCTIONS
 
 
 def _opening_block(blocks: list[Block], at: int, cite: Cite) -> int:

@@ -27,7 +27,7 @@ STOCK_ADAPTER = 2  # its version, which a bot's own adapter records
 _STOCK_ADAPTERS = {1: "adapter-1", 2: "adapter"}
 
 
-@dataclass(frozen=True)
+@dataclass
 class Question:
     text: str
     passage: str
@@ -35,7 +35,9 @@ class Question:
     others: Sequence[str] = ()  # further passages and FAQ entries that may answer it
     history: Sequence[tuple[str, str]] = ()
     wants_verdict: bool = False  # it is a yes-or-no question
-    attention: list[tuple[str, float]] = field(default_factory=list)  # filled in, by a generator that can
+    # These two are filled in, by a generator that can.
+    attention: list[tuple[str, float]] = field(default_factory=list)
+    log_chance: float = 0.0  # of what it wrote
 
     @property
     def sources(self) -> list[str]:
@@ -133,6 +135,7 @@ class LocalGenerator:
     async def answer(self, question: Question) -> str:
         codec, request = self.answer_request(question)
         text = await self._whole(codec, request)
+        question.log_chance = request.log_chance
         looks = np.max(request.attention, axis=0)[:-1]  # the end mark soaks up idle attention
         pieces = (codec.spell([token]) for token in request.prompt)
         question.attention.extend(zip(pieces, (looks / looks.max()).astype(float).round(2).tolist(), strict=False))

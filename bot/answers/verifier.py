@@ -6,6 +6,7 @@ from collections.abc import Sequence
 
 from bot.answers import grounding
 from bot.content import checks
+from models.calibration import log_odds
 from models.pairs import sigmoid
 from nlu.tokens import plain, sentences
 
@@ -15,8 +16,11 @@ _MOST_CHECKS = 16
 _UNSUPPORTED = "the source does not bear it out"
 
 
-def objection(question: str, reply: str, sources: Sequence[str]) -> str | None:
-    """Why the reply may not be shown. With no `question`, it need only be true."""
+def objection(question: str, reply: str, sources: Sequence[str], log_chance: float = 0.0) -> str | None:
+    """Why the reply may not be shown. With no `question`, it need only be true.
+
+    `log_chance` is the writer's own, of its words. The more it hesitated, the surer the checker must be.
+    """
     prose = _LIST_MARK.sub("", reply)
     if len(prose.split()) < 3:
         return "a fragment"
@@ -25,7 +29,7 @@ def objection(question: str, reply: str, sources: Sequence[str]) -> str | None:
         return f"{value} is not in the source"
     claims = _sentences(prose)
     if question and len(claims) <= 2:  # a short answer is read whole, so that a dropped condition counts against it
-        return None if _is_supported(question, prose, sources) else _UNSUPPORTED
+        return None if _is_supported(question, prose, sources, log_chance) else _UNSUPPORTED
     copied = {plain(own) for source in sources for own in _sentences(_LIST_MARK.sub("", source))}
     reworded = [claim for claim in claims if plain(claim) not in copied]
     is_borne_out = len(reworded) <= _MOST_CHECKS and all(_is_supported("", claim, sources) for claim in reworded)
@@ -42,9 +46,9 @@ def verdict_of(question: str, sources: Sequence[str]) -> str | None:
     return None
 
 
-def _is_supported(question: str, reply: str, sources: Sequence[str]) -> bool:
+def _is_supported(question: str, reply: str, sources: Sequence[str], log_chance: float = 0.0) -> bool:
     found = (own for source in sources for own in checks.check_throughout(checks.of_reply(source, question, reply)))
-    return any(sigmoid(own["supported"]) >= SUPPORTED for own in found)
+    return any(own["supported"] >= max(log_odds(SUPPORTED), -log_chance) for own in found)
 
 
 def _sentences(text: str) -> list[str]:

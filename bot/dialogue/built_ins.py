@@ -11,6 +11,7 @@ from bot.dialogue.plans import Plan, Summarise
 from bot.dialogue.slots import slot_label
 from bot.dialogue.state import Reply, Tracker
 from bot.dialogue.turn import Turn
+from bot.retrieval.judge import NEAREST
 
 MAX_FACTS = 20
 USUAL_FACTS = ("name", "home", "email", "phone number")
@@ -81,7 +82,8 @@ def respond(turn: Turn) -> Plan | None:
         return _replaced(turn, "person") or handoff.hand_off(turn)
     if heard.foreign and not acts.is_literal and not is_expected:
         return _other_language(turn)
-    if "recall" in acts and (recalled := _recalled(turn)):
+    is_recalling = "recall" in acts or (state.done and acts["recall"] > max(NEAREST, _best_chance(turn)))
+    if is_recalling and (recalled := _recalled(turn)):
         return recalled
     if heard.meaning:
         return turn.built_in("meaning", word=heard.meaning[0], gloss=heard.meaning[1])
@@ -91,6 +93,10 @@ def respond(turn: Turn) -> Plan | None:
         return None
     is_rewritten = any(finding.question != heard.text for finding in turn.evidence.findings)
     return None if acts.is_seeking or (is_rewritten and turn.is_sure(turn.best)) else _to_a_remark(turn)
+
+
+def _best_chance(turn: Turn) -> float:
+    return turn.best.chance if turn.best else 0.0
 
 
 def _recalled(turn: Turn) -> Reply | None:
@@ -131,9 +137,9 @@ def _to_a_remark(turn: Turn) -> Plan | None:
     answers_small_talk = last and last.source == "chat" and last.text.endswith("?")
     if act := acts.best_of(("yes", "no", *REPAIRS)):
         return answering.chat(turn) if answers_small_talk else _replaced(turn, act) or turn.built_in("all_right")
-    if acts.best_of(("chat", "abuse", "anger")):
+    if acts.best_of(("abuse", "anger")) or ("chat" in acts and (answers_small_talk or _best_chance(turn) < NEAREST)):
         return answering.chat(turn)
-    return answering.unknown(turn) if "other" in acts else None
+    return answering.unknown(turn) if "other" in acts and _best_chance(turn) < NEAREST else None
 
 
 def _replaced(turn: Turn, name: str) -> Plan | None:

@@ -74,6 +74,8 @@ def _repair(turn: Turn) -> Act | None:
         return None
     if repair == "back" and turn.forms.run.asking in reading.values and not reading.is_guess:  # "I go back on Friday"
         return None
+    if repair == "wait" and turn.state.is_confirming and not reading.is_guess and _gives_values(turn):
+        return None  # "one more is coming" holds the booking up by changing it
     # These lose what the user has typed, and free text can read like anything.
     needs_certainty = repair in ("cancel", "restart") or _takes_any_text(turn)
     return None if needs_certainty and reading and acts[repair] < PLAIN else repair

@@ -17,7 +17,7 @@ from nlu.tokens import plain, sentences
 _BUTTONS = ("yes", "no", "cancel", "restart", "skip", "person", "more")  # each is a built-in sentence and an act
 _CERTAIN = 0.995  # of a yes that only the small network has heard
 _SECONDED = 0.85  # the larger network's chance of a yes that the small one finds plain
-_CONSENT, _POSSIBLE = 0.85, 0.3  # of a yes by this network and the checker together, and by this one alone
+_CONSENT, _POSSIBLE = 0.9, 0.3  # of a yes by this network and the checker together, and by this one alone
 _FAINT = 0.005  # a chance below which the checker is not asked
 _OPENING, _CLOSING = 500, 300  # characters that are read of a long message
 

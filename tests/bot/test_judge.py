@@ -49,9 +49,9 @@ async def test_a_question_goes_to_the_source_that_answers_it(starter):
         User: is the Loft wheelchair accessible?
         Not: Yes
         # Two questions
-        User: is there parking, and how much is the Loft?
+        User: Is there parking? How much is the Loft?
         Bot: £150
-        Bot: park
+        Bot: car park
         # A question inside a long message
         User: We came last spring for my mother's birthday and had a lovely evening, and now my sister is turning forty and wants something similar, so I was wondering whether we may bring our own cake. Thanks so much!
         Bot: cake

@@ -210,6 +210,23 @@ def test_help_that_reads_like_an_order_to_a_model_is_still_quoted(text):
     assert excerpt(passages, Cite(0)).text == text
 
 
+@pytest.mark.parametrize(
+    ("reply", "source"),
+    [
+        ("The Loft has a lift.", "The Loft is reached by stairs and has no lift."),
+        ("Deposits are refunded if you cancel less than 48 hours ahead.", "Deposits are refunded if you cancel more than 48 hours ahead."),
+        ("Parking is free.", "Parking is free for hotel guests only."),
+    ],
+)  # fmt: skip
+def test_sharing_the_sources_words_is_not_enough(reply, source):
+    assert objection("", reply, [source]) and objection("Can you tell me about that?", reply, [source])
+
+
+def test_a_writer_that_hesitated_is_held_to_more():
+    asked = ("can my dog come in?", "Dogs aren't allowed inside.", [PASSAGE])
+    assert objection(*asked, log_chance=-0.1) is None and objection(*asked, log_chance=-20)
+
+
 def test_a_fact_at_the_end_of_a_long_source_is_still_read():
     source = f"{'The garden has many kinds of roses, and paths between the beds. ' * 40}{PASSAGE}"
     assert objection("can my dog come in?", "Dogs aren't allowed inside.", [source]) is None

@@ -153,6 +153,13 @@ def test_text_that_no_reader_sees_is_left_out(read):
     assert read("a.html", page) == [("a – Is there a cafe?", "Yes."), ("a", "It costs £6.")]
 
 
+def test_a_template_in_indented_code_is_its_subject(read):
+    [(_, text)] = read(
+        "a.md", "Put this on the card:\n\n    {{speak loudly:front}}\n\n- Then save.\n\n    {% include tip.html %}"
+    )
+    assert "{{speak loudly:front}}" in text and "include" not in text
+
+
 def test_an_old_answer_that_is_hidden_beside_the_new_one_is_left_out(read):
     page = """<style>#old, p.older {display:none}</style><h3>How much?</h3><p style="display:none">It costs £1.</p>
     <p>It costs £6.</p><p id=old>It costs £2.</p><p class=older>It costs £3.</p>"""

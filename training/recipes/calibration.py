@@ -128,7 +128,7 @@ def _judges_calibrators(reader: judge.Judge, hearings: list[thresholds.Hearing])
     fitted, in_hand = {}, hearings
     for name, opinion in zip(reader.calibrators, [None, *further], strict=True):
         in_hand = thresholds.heard_again(in_hand, *opinion) if opinion else in_hand
-        fitted[name] = _fitted(thresholds.cases(in_hand), 8, 0.3 if opinion else 0.1)
+        fitted[name] = _fitted(thresholds.cases(in_hand), 8, 1.0 if opinion else 0.3)  # less overfits
         for hearing in in_hand:
             hearing.standing = hearing.standing.calibrated(fitted[name])
         print(f"{name}:", thresholds.report(hearings), sep="\n", flush=True)

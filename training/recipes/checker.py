@@ -79,6 +79,23 @@ def _replies(is_held_out: bool) -> Iterator[Pair]:
             yield _pair(checks.of_question(source, question), {"yes": verdict == "yes", "no": verdict == "no"})
 
 
+def _statements() -> Iterator[Pair]:
+    """With no question, as in a summary, a dropped condition must still fail."""
+    lines = fields_of("\n".join((WRITTEN / f"checks/{name}.txt").read_text("utf-8") for name in ("conditions", "cuts")))
+    false = {(source, reply) for label, _, source, _, reply in lines if label == "bad"}
+    for label, _, source, _, reply in lines:
+        needs_its_question = label == "good" and (source, reply) in false
+        if not _parted(reply)[0] and not needs_its_question:
+            yield _pair(checks.of_reply(source, "", reply), {"supported": label == "good"})
+
+
+def _mismatched(pairs: Sequence[Pair], count: int, chance: random.Random) -> Iterator[Pair]:
+    """A source on another subject bears out nothing, and gives no yes or no."""
+    sourced = [pair for pair in pairs if pair.labels[0] == 1 or 1 in pair.labels[1:3]]
+    for one, other in itertools.pairwise(chance.sample(sourced, count)):
+        yield Pair(other.first, one.second, tuple(min(label, 0.0) for label in one.labels))
+
+
 def _attributions(sources: Sources) -> Iterator[Pair]:
     """Models' replies, and people's labels of whether the passage bears them out."""
     for line in sources.lines("qa/begin-wow/wow/begin_dev_wow.tsv")[1:]:
@@ -103,6 +120,7 @@ def examples(sources: Sources, is_held_out: bool, chance: random.Random) -> list
     pairs = [pair for own in subjects if own.is_held_out == is_held_out for pair in _of_subject(own, chance)]
     if is_held_out:
         return [*pairs, *_replies(True), *_acts(lines, chance)]
+    pairs += [*_statements(), *_mismatched(pairs, 1200, chance)]
     lines += chance.sample(list(act_examples.sgd_lines(sources, "train", "CONFIRM")), 500)
     for text, is_claim in act_examples.agents_sentences(sources, chance):
         pairs.append(_pair(checks.of_agent(text), {"claim": is_claim}))

@@ -16,6 +16,7 @@ _FIELD = re.compile(r"(?m)^(?:\{?\s{0,4}\"|)([\w-]+)\"?[ \t]*[:=][ \t]*(?:[>|][+
 _MYST_TARGET_OR_COMMENT = re.compile(r"(?m)^\([\w:./-]+\)=[ \t]*$|^% .*$")
 _API_REFERENCE = re.compile(r"(?m)^::: \w+(?:\.\w+)+[ \t]*(?:\n[ \t]+\S.*)*")  # mkdocstrings fills it in from code
 _FENCE = re.compile(r"[ \t]*(?:(?:[-*+]|\d+[.)]) +)?(?P<fence>`{3,}|~{3,})(?P<info>[^`]*)")
+_OPENS_A_BLOCK = re.compile(r"[\s!?=<{:*+>[-]|\d+[.)] ")  # what is indented below it is text
 _HOLDS_TEXT = re.compile(r" ?(?:\{(?!code|terminal|sourcecode)|admonish)")
 _INLINE_CODE = re.compile(
     r"(?s)(?<!`)(?P<ticks>`{1,2})(?!`)[^\n]{1,500}?(?P=ticks)|\{%-? ?raw ?-?%\}(?P<raw>.*?)(?:\{%-? ?endraw ?-?%\}|\Z)"
@@ -77,15 +78,21 @@ def _raw(found: re.Match[str], set_aside: Callable[[str], str]) -> str:
 
 
 def _lines(source: str) -> Iterator[tuple[str, bool]]:
-    """Each line, and whether it is fenced code. The fence of a directive holds text, and perhaps more fences."""
+    """Each line, and whether it is code. The fence of a directive holds text, and perhaps more fences."""
     opened: list[tuple[str, bool]] = []
+    margin, may_be_code = "", False  # the last line that was not indented, and whether an indented one now is code
     for line in source.split("\n"):
         found, was_code = _FENCE.fullmatch(line), bool(opened) and opened[-1][1]
+        is_indented = line.startswith(("    ", "\t"))
+        if not line.strip():
+            may_be_code = margin.endswith((":", ".")) and not _OPENS_A_BLOCK.match(margin) and not opened
+        elif not is_indented:
+            margin, may_be_code = line.rstrip(), False
         if found and opened and found["fence"].startswith(opened[-1][0]) and not found["info"].strip():
             opened.pop()
         elif found and not was_code:
             opened.append((found["fence"], not _HOLDS_TEXT.match(found["info"])))
-        yield line, was_code or bool(found)
+        yield line, was_code or bool(found) or (may_be_code and is_indented and bool(line.strip()))
 
 
 def _panel(found: re.Match[str], label: str | None) -> str:
