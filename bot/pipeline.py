@@ -1,7 +1,7 @@
 """One turn: understand, retrieve, judge, decide, carry out, verify.
 
 A step is skipped when an earlier one is certain, so a turn is decided at one of four places: in `_understand`, if nothing
-need be looked up; in `_recognise` or `_look_up`, if the retriever is sure; and otherwise in `_judge_and_decide`. Only the
+need be looked up; in `_recognise_before_acts` or `_look_up`, if the retriever is sure; and otherwise in `_judge_and_decide`. Only the
 last leaves the quick threads. Verifying is part of writing, in `bot.answers`.
 """
 
@@ -86,8 +86,8 @@ class Pipeline:
             state, restarted = await self.rasa.begin(state, text)
             if restarted:
                 return state, restarted
-        # A yes in other words than the button's is heard by the larger network too.
-        turn = await workload.lane_for(text, state.is_confirming)(self._begin, state, text, now, trace)
+        # A yes in other words than the button's is heard by a second network too.
+        turn = await workload.lane_for(text, needs_a_network=state.is_confirming)(self._begin, state, text, now, trace)
         if isinstance(turn, _Undecided):
             trace.effort = workload.effort(text)
             turn = await workload.lane_for(text, True)(self._judge_and_decide, turn, trace)
@@ -117,7 +117,7 @@ class Pipeline:
             state.language = locales.conversation_language(state.language, text, self.knowledge.content.languages)
             message = trace.message = self.understand.analysis(text, now, state.language)
             heard = self.understand.without_a_model(message, state, command)
-        if not heard and (recognised := self._recognise(state, message, trace)):
+        if not heard and (recognised := self._recognise_before_acts(state, message, trace)):
             return recognised
         with trace.timing("understand"):
             heard = heard or self.understand(message, state)
@@ -133,7 +133,7 @@ class Pipeline:
             return turn
         return self._decide(turn, [Finding(heard.text, heard.acts.kind, judged or [], shortlist.question)], trace)
 
-    def _recognise(self, state: State, message: Analysis, trace: Trace) -> _Decided | None:
+    def _recognise_before_acts(self, state: State, message: Analysis, trace: Trace) -> _Decided | None:
         """A question that is plainly one of the author's needs only the encoder."""
         if not gathering.may_be_recognised(message, state) or self.understand.foreign_language(message):
             return None

@@ -42,8 +42,8 @@ def convert(model: str, folder: Path) -> None:
     (folder / MODEL_FILE).write_bytes(converted.SerializeToString())
     sample = PieceTokenizer(model)("a", "a")
     first, second = sample.sequence_ids.index(0), sample.sequence_ids.index(1)
-    marks = [sample.ids[:first], sample.ids[first + 1 : second], sample.ids[second + 1 :], sample.type_ids[second]]
-    (folder / _MARKS_FILE).write_text(json.dumps(marks))
+    before, between, after = sample.ids[:first], sample.ids[first + 1 : second], sample.ids[second + 1 :]
+    (folder / _MARKS_FILE).write_text(json.dumps([before, between, after, sample.type_ids[second]]))
 
 
 class UnigramPairs:
@@ -69,7 +69,8 @@ class UnigramPairs:
         found, rows, word = self._pieces.encode(text, out_type="offset_mapping"), list[_Row](), -1
         for number, piece, (start, end) in zip(found["ids"], found["pieces"], found["offsets"], strict=True):
             word += piece.startswith("▁")
-            rows.append((number, type_id, (end - len(text[start:end].lstrip()), end), sequence, word))
+            after_spaces = end - len(text[start:end].lstrip())
+            rows.append((number, type_id, (after_spaces, end), sequence, word))
         return rows
 
 

@@ -1,6 +1,7 @@
 """Takes customers' details out of past conversations, before any index or model sees them."""
 
 import functools
+import ipaddress
 import re
 from collections.abc import Container, Iterator, Sequence
 from datetime import UTC, datetime
@@ -36,7 +37,7 @@ def _details(text: str, role: str) -> list[tuple[str, str]]:
 
 def _found_in(text: str, role: str) -> Iterator[tuple[str, str]]:
     for entity in Analysis(text, datetime.now(UTC)).entities:
-        if entity.label in ("email", "phone"):
+        if entity.label in ("email", "phone") and not _is_a_local_address(entity.text):
             yield entity.text, entity.label
         elif entity.label == "person":
             yield from ((part, "name") for part in (entity.text, *entity.text.split()) if len(part) > 1)
@@ -45,6 +46,14 @@ def _found_in(text: str, role: str) -> Iterator[tuple[str, str]]:
     yield from ((part, "name") for name in _INTRODUCED.findall(text) for part in (name, *name.split()))
     for kind, pattern in _PATTERNS.items():
         yield from ((found, kind) for found in re.findall(pattern, text, re.IGNORECASE))
+
+
+def _is_a_local_address(text: str) -> bool:
+    """192.168.1.1 reads as a phone number, and is every customer's router."""
+    try:
+        return ipaddress.ip_address(text).is_private
+    except ValueError:
+        return False
 
 
 def masked(dialogue: Dialogue, speakers: Sequence[str] = ("user", "bot"), greetings: Container[str] = ()) -> Dialogue:

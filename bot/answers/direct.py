@@ -12,12 +12,12 @@ from bot.workload import Effort
 from models.network import Unavailable
 from nlu.analysis import is_english
 
-VERDICT = re.compile(r"\**(Yes|No)\** ?[,.!:;—–-]\**\s+")
+OPENING_YES_NO = re.compile(r"\**(Yes|No)\** ?[,.!:;—–-]\**\s+")
 log = logging.getLogger("chinwag")
 
 
 async def direct_answer(generator: Generator, asked: Question, language: str, trace: Trace) -> str:
-    """A text that has passed, NO_ANSWER, or nothing."""
+    """A text that has passed; NO_ANSWER; or an empty text, for which the source is quoted."""
     can_be_checked = language == "en" and is_english(asked.passage)
     if trace.effort != Effort.FULL or not can_be_checked:
         return ""
@@ -39,12 +39,14 @@ async def direct_answer(generator: Generator, asked: Question, language: str, tr
 
 
 def verified(asked: Question, written: str, may_combine: bool = False) -> tuple[str, str | None]:
-    """The text, and any objection. A yes or no stays only if the verifier agrees; otherwise the rest must stand alone."""
+    """The text, and any objection. An opening yes or no that the verifier cannot confirm is left off."""
     sources = [*asked.sources, "\n".join(asked.sources)] if may_combine and asked.others else asked.sources
-    if verdict := VERDICT.match(written):
-        is_agreed = verifier.verdict_of(asked.text, sources) == verdict[1]
-        if is_agreed and not verifier.objection(asked.text, written, sources, asked.log_chance):
-            return written, None
-        statement = written[verdict.end() :]
-        written = statement[:1].upper() + statement[1:]
-    return written, verifier.objection(asked.text, written, sources, asked.log_chance)
+    reason = verifier.objection(asked.text, written, sources, asked.log_chance)
+    if reason or not (opening := OPENING_YES_NO.match(written)):
+        return written, reason
+    verdict = verifier.verdict_of(asked.text, sources)
+    if verdict:
+        return written, None if verdict == opening[1] else f"the source's answer is {verdict.lower()}"
+    statement = written[opening.end() :]
+    statement = statement[:1].upper() + statement[1:]
+    return statement, verifier.objection(asked.text, statement, sources, asked.log_chance)

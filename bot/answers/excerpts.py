@@ -175,7 +175,10 @@ def _longest_whole(blocks: list[Block], cite: Cite) -> int:
     """What follows or lies between the steps is often part of them, and many manuals give theirs in prose."""
     if cite.kind != "howto":
         return MOST
-    return LONGEST_PROCEDURE if any(block[0].part.kind == "step" for block in blocks) else INSTRUCTIONS
+    lists = [block for block in blocks if block[0].part.kind == "step"]
+    return (
+        LONGEST_PROCEDURE if any(len(block) == 1 for block in lists) else INSTRUCTIONS
+    )  # a lone step goes on in prose
 
 
 def _opening_block(blocks: list[Block], at: int, cite: Cite) -> int:

@@ -55,6 +55,7 @@ def _as_digits(text: str) -> str:
 def unknown_value(reply: str, source: str) -> str | None:
     """A number, name, address or piece of code in the reply that the source does not have."""
     known, names = set(_NUMBER.findall(_as_digits(source))), set(stems(source)) | set(words(source))
+    source = re.sub(r"(?i) per ?cent\b", "%", source)
     for exact in _EXACT.findall(reply):
         if exact.strip("`").strip() not in source:
             return str(exact)

@@ -8,7 +8,7 @@ from bot.answers import grounding
 from bot.content import checks
 from models.calibration import log_odds
 from models.pairs import sigmoid
-from nlu.tokens import plain, sentences
+from nlu.tokens import plain, sentences, stems
 
 SUPPORTED = 0.8  # the chance from which a text passes, or a yes or no
 _LIST_MARK = re.compile(r"(?m)^\s*(?:[-*+]|\d+[.)])\s+")
@@ -47,8 +47,10 @@ def verdict_of(question: str, sources: Sequence[str]) -> str | None:
 
 
 def _is_supported(question: str, reply: str, sources: Sequence[str], log_chance: float = 0.0) -> bool:
-    found = (own for source in sources for own in checks.check_throughout(checks.of_reply(source, question, reply)))
-    return any(own["supported"] >= max(log_odds(SUPPORTED), -log_chance) for own in found)
+    least_log_odds, said = max(log_odds(SUPPORTED), -log_chance), set(stems(reply))
+    related = (source for source in sources if not said.isdisjoint(stems(source)))
+    found = (own for source in related for own in checks.check_throughout(checks.of_reply(source, question, reply)))
+    return any(own["supported"] >= least_log_odds for own in found)
 
 
 def _sentences(text: str) -> list[str]:

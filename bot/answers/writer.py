@@ -8,7 +8,7 @@ from contextlib import aclosing
 from dataclasses import dataclass
 
 from bot.answers import grounding
-from bot.answers.direct import VERDICT, direct_answer
+from bot.answers.direct import OPENING_YES_NO, direct_answer
 from bot.answers.excerpts import Excerpt, excerpt
 from bot.answers.generators import Generator, Question, Rejected
 from bot.answers.manners import chat_objection
@@ -104,7 +104,7 @@ class ReplyWriter:
         if written == NO_ANSWER:
             return Reply(text=say.nearest(question, answer), source="faq", sure=False)
         # The entry's own yes or no is to its own question, which may be the opposite of the one asked.
-        if asked.wants_verdict and VERDICT.match(f"{answer} ") and not VERDICT.match(written):
+        if asked.wants_verdict and OPENING_YES_NO.match(f"{answer} ") and not OPENING_YES_NO.match(written):
             return Reply(text=f"**{question}**\n\n{answer}", source="faq")
         if not self.generator or not written or _opens_alike(written, answer):
             return Reply(text=answer, source="faq")
@@ -172,7 +172,7 @@ def _continues_section(passages: list[Passage], number: int) -> bool:
 
 def _opens_alike(written: str, answer: str) -> bool:
     """Whether the author's first sentence gives the same verdict, and most of the same words."""
-    ours, theirs = VERDICT.match(written), VERDICT.match(f"{answer} ")
+    ours, theirs = OPENING_YES_NO.match(written), OPENING_YES_NO.match(f"{answer} ")
     if ours and (not theirs or ours[1] != theirs[1]):
         return False
     opening = " ".join(own.text for own in sentences(answer)[: 2 if theirs else 1])

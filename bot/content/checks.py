@@ -5,7 +5,8 @@ from typing import Literal, get_args
 
 from bot.content.prompts import AGENT, last_words
 from models.encoder import MAX_PIECES
-from models.pairs import pair_model
+from models.pairs import Reading, pair_model
+from nlu.tokens import sentences, stems
 
 CHECKER = "checker"
 Check = Literal["supported", "yes", "no", "consent", "crisis", "person", "claim"]
@@ -32,17 +33,25 @@ def of_agent(sentence: str) -> Texts:
     return AGENT, sentence
 
 
-def check_throughout(texts: Texts) -> Iterator[dict[str, float]]:
-    """The log-odds of each check. A first text that is too long is read in stretches that overlap by half."""
-    model, (first, second) = pair_model(CHECKER), texts
-    while first:
-        logits, pieces = model.read(first, second)
-        yield dict(zip(model.outputs, logits[0].tolist(), strict=True))
-        ends = [end for (_, end), text in zip(pieces.offsets, pieces.sequence_ids, strict=True) if text == 0]
-        is_cut = len(pieces.ids) == MAX_PIECES and first[ends[-1] :].strip()
-        first = first[ends[len(ends) // 2] :] if is_cut else ""
-
-
 def check(texts: Texts) -> dict[str, float]:
-    """Only the checks that the texts were made for mean anything."""
-    return next(check_throughout(texts))
+    """The log-odds of each check. Only those that the texts were made for mean anything."""
+    return _named(pair_model(CHECKER).read(*texts))
+
+
+def check_throughout(texts: Texts) -> Iterator[dict[str, float]]:
+    """A source that is too long is read in overlapping stretches of whole sentences, where they touch on the subject."""
+    (source, asked), reading = texts, pair_model(CHECKER).read(*texts)
+    pieces = reading.pieces
+    ends = (end for (_, end), text in zip(pieces.offsets, pieces.sequence_ids, strict=True) if text == 0)
+    is_cut = len(pieces.ids) == MAX_PIECES and source[max(ends, default=0) :].strip()
+    starts = [own.start for own in sentences(source)[1:]] if is_cut else []
+    if not starts:
+        yield _named(reading)
+        return
+    for stretch in (source[: starts[2 * len(starts) // 3]], source[starts[len(starts) // 3] :]):
+        if not set(stems(stretch)).isdisjoint(stems(asked)):
+            yield from check_throughout((stretch, asked))
+
+
+def _named(reading: Reading) -> dict[str, float]:
+    return dict(zip(CHECKS, reading.logits[0].tolist(), strict=True))

@@ -11,6 +11,7 @@ from bot.dialogue.turn import Turn, option_of
 from bot.retrieval.judge import NEAREST, WORTH_OFFERING, Judged
 
 MOST_BUTTONS = 3
+_RIVAL = 0.12  # the chance from which an entry is offered beside a sure one, which has taken most of it
 _LONGEST_REWORDED = 1000  # characters of an FAQ answer that the generator reads
 _SAME_PROMPT = 0.85  # the cosine with a prompt in the dialogues from which they come before a document
 
@@ -35,7 +36,7 @@ def respond(turn: Turn) -> Plan:
         turn.state.question = "" if source.action else turn.state.question  # or a follow-up could run it again
         return turn.forms.start(source) if turn.is_sure(best) else _ask_back(turn, [best, *runners_up])
     if turn.is_sure(best):  # "close my account" may mean the entry on savings accounts, or the one on current ones
-        entries = [own for own in runners_up if isinstance(own.candidate.source, FaqEntry) and own.chance >= NEAREST]
+        entries = [own for own in runners_up if isinstance(own.candidate.source, FaqEntry) and own.chance >= _RIVAL]
         runners_up = entries if isinstance(source, FaqEntry) else []
     buttons = [] if turn.state.forms else turn.offer([*map(option_of, runners_up)])
     piece = _piece(turn, finding, best)

@@ -79,10 +79,10 @@ def respond(turn: Turn) -> Plan | None:
     if is_authors_own(turn) and not heard.foreign:
         return None
     if "person" in acts:
-        return _replaced(turn, "person") or handoff.hand_off(turn)
+        return _authors_version(turn, "person") or handoff.hand_off(turn)
     if heard.foreign and not acts.is_literal and not is_expected:
         return _other_language(turn)
-    is_recalling = "recall" in acts or (state.done and acts["recall"] > max(NEAREST, _best_chance(turn)))
+    is_recalling = "recall" in acts or (state.done and acts["recall"] >= NEAREST and not turn.is_sure(turn.best))
     if is_recalling and (recalled := _recalled(turn)):
         return recalled
     if heard.meaning:
@@ -127,22 +127,23 @@ def _to_a_remark(turn: Turn) -> Plan | None:
     if last and "repeat" in acts:
         state.options = turn.last_options
         return last
-    if name := social_skill(acts):
-        return _replaced(turn, name) or _social(turn, name)
-    if turn.is_sure(turn.best) and acts["chat"] < PLAIN:
+    if turn.is_sure(turn.best) and acts["chat"] < PLAIN and not acts.is_literal:
         return None
+    if name := social_skill(acts):
+        return _authors_version(turn, name) or _social(turn, name)
     done = turn.knowledge.skills.get(state.finished.skill) if state.finished else None
     if "cancel" in acts and done and done.action:
         return handoff.with_contact(turn, turn.built_in("cannot_undo"))
     answers_small_talk = last and last.source == "chat" and last.text.endswith("?")
     if act := acts.best_of(("yes", "no", *REPAIRS)):
-        return answering.chat(turn) if answers_small_talk else _replaced(turn, act) or turn.built_in("all_right")
-    if acts.best_of(("abuse", "anger")) or ("chat" in acts and (answers_small_talk or _best_chance(turn) < NEAREST)):
+        return answering.chat(turn) if answers_small_talk else _authors_version(turn, act) or turn.built_in("all_right")
+    is_on_topic = max(_best_chance(turn), acts.seeking) >= NEAREST and acts["chat"] < PLAIN and not answers_small_talk
+    if acts.best_of(("abuse", "anger")) or ("chat" in acts and not is_on_topic):
         return answering.chat(turn)
-    return answering.unknown(turn) if "other" in acts and _best_chance(turn) < NEAREST else None
+    return answering.unknown(turn) if "other" in acts and not is_on_topic else None
 
 
-def _replaced(turn: Turn, name: str) -> Plan | None:
+def _authors_version(turn: Turn, name: str) -> Plan | None:
     skill = turn.knowledge.skills.get(name)
     return turn.open(skill) if skill else None
 

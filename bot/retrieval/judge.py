@@ -29,7 +29,7 @@ CLOSE_JUDGE = "judge-close"
 READ_CLOSELY, RECONSIDERED = 6, 3  # candidates, at most
 _OUTCLASSED = 0.1  # of the best one's chance
 _QUESTION_CHARACTERS = 400
-_IS_NEEDED = -1  # a judge's output for each piece; its first, at the first piece, says whether the text answers
+_NEEDED_COLUMN = -1  # a judge's output for each piece; its first, at the first piece, says whether the text answers
 
 
 @dataclass(frozen=True)
@@ -87,7 +87,7 @@ class Standing:
         likeliest = sorted(self.places, key=lambda at: -self.chances[at])[:most]
         return [at for at in likeliest if self.chances[at] >= max(HOPELESS, best * _OUTCLASSED)]
 
-    def hearing(self, places: list[int], scores: Array) -> "Standing":
+    def with_opinion(self, places: list[int], scores: Array) -> "Standing":
         """With another judge's log-odds for some candidates. It is yet to be calibrated."""
         focus = self.shortlist.focus()
         lacking = [len(focus.difference(stems(text))) / max(len(focus), 1) for _, text in self.as_read(places)]
@@ -117,13 +117,13 @@ class Judge:
         standing = Standing.first(shortlist, scores_of(readings)).calibrated(first)
         if effort > Effort.SHORT_LIST and (doubtful := standing.in_doubt(READ_CLOSELY)):
             readings = pair_model(CLOSE_JUDGE).read_each(standing.as_read(doubtful))
-            standing = standing.hearing(doubtful, scores_of(readings)).calibrated(second)
+            standing = standing.with_opinion(doubtful, scores_of(readings)).calibrated(second)
             for at, reading in zip(doubtful, readings, strict=True):
                 if shortlist.language == "en":
                     evidence[at] = (evidence[at] + _evidence(shortlist.candidates[at], reading)) / 2
             doubtful = standing.in_doubt(RECONSIDERED) if effort == Effort.FULL else []
             if doubtful and (scores := self.reconsider(standing.as_read(doubtful))):
-                standing = standing.hearing(doubtful, np.array(scores)).calibrated(third)
+                standing = standing.with_opinion(doubtful, np.array(scores)).calibrated(third)
         verdicts = zip(shortlist.candidates, standing.chances.tolist(), evidence, strict=True)
         judged = [Judged(candidate, chance, tuple(parts.tolist())) for candidate, chance, parts in verdicts]
         return sorted(judged, key=lambda own: -own.chance)
@@ -158,9 +158,9 @@ def _evidence(candidate: Candidate, reading: Reading) -> Array:
     passage = candidate.source
     if not isinstance(passage, Passage):
         return np.zeros(0)
-    is_candidate = np.array([text == 1 for text in reading.pieces.sequence_ids])
+    in_second_text = np.array([text == 1 for text in reading.pieces.sequence_ids])
     title_length = len(described(passage, "")) - len(passage.text)
     ends = np.array([end for _, end in reading.pieces.offsets]) - title_length
-    chances = sigmoid(reading.logits[:, _IS_NEEDED])
-    within = (is_candidate & (ends > start) & (ends <= end) for start, end in passage.spans())
+    chances = sigmoid(reading.logits[:, _NEEDED_COLUMN])
+    within = (in_second_text & (ends > start) & (ends <= end) for start, end in passage.spans())
     return np.array([chances[own].mean() if own.any() else 0.0 for own in within])

@@ -87,11 +87,20 @@ class ActReader:
             return chance
         return _jointly(chance, checks.check(checks.of_agent(sentence))["claim"])
 
+    def is_contradicted(self, asked: str, text: str, acts: Acts) -> bool:
+        """Whether, read as a statement, it points the other way, as "I can see numbers" does to "is the display lit?"."""
+        if acts.is_literal or not (is_english(asked) and is_english(text)):
+            return False
+        found = checks.check(checks.of_question(text[:_OPENING], asked))
+        agreeing = checks.check(checks.of_message(asked, text[:_OPENING]))["consent"]
+        leans_yes = found["yes"] - found["no"] + agreeing > 0
+        return leans_yes != acts.answer
+
     def consents(self, asked: str, text: str, acts: Acts) -> bool:
         """Short of a listed yes, two networks must hear one: this, and the checker or, outside English, the generator."""
-        if acts.is_literal or len(text) > _OPENING:
-            return acts.is_literal and acts.is_plain_yes
-        if acts.unreserved_yes < _POSSIBLE:
+        if acts.is_literal:
+            return acts.is_plain_yes
+        if len(text) > _OPENING or acts.unreserved_yes < _POSSIBLE:
             return False
         if is_english(asked) and is_english(text):
             return _jointly(acts.unreserved_yes, checks.check(checks.of_message(asked, text))["consent"]) >= _CONSENT

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
+from bot.content.flows import StepForm
 from bot.content.skills import CONFIRM, Skill, Slot, name_words
 from bot.dialogue.acts import COURTESIES, PLAIN, REPAIRS, Acts
 from bot.dialogue.evidence import Mention, Reading
@@ -67,6 +68,9 @@ def read(skill: Skill, run: Run, message: Analysis, acts: Acts, reader: SlotRead
         found = mentions(run.asking, asked, message)
         if len(found) == 1 and marks[run.asking].is_silent_on(found[0].start, found[0].end):
             reading.values[run.asking] = replace(found[0], unsure=True)
+    is_described = isinstance(skill, StepForm) and not skill.step.optional and not won and not acts.is_literal
+    if is_described and (choice := choices.as_described(list(asked.choices), message)):
+        reading.values[run.asking] = Mention(0, len(message.text), (choice,), guessed=True, unsure=True)
     if asked.type == "yes_no" and acts.answer is not None:
         reading.values[run.asking] = Mention(0, 1, (acts.answer,))
     elif asked.type == "yes_no" and not acts.is_giving:  # a question or a doubt about the thing is no yes to it

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from rapidfuzz.distance import OSA
 
 from bot import builtin
+from bot.content import checks
 from bot.content.skills import Slot
 from nlu.analysis import Analysis, sense_tagger
 from nlu.tokens import Span, content_words, stem, stems, words
@@ -87,3 +88,12 @@ def by_meaning(choices: Sequence[str], phrase: str) -> str | None:
         if len(matching := next(filter(None, tests), [])) == 1:
             return matching[0]
     return None
+
+
+def as_described(choices: Sequence[str], message: Analysis) -> str | None:
+    """The one that a whole message implies, as "the water just sits there" does "not draining". It is a guess."""
+    if not 1 < len(choices) <= _FEW or message.locale.language != "en":
+        return None
+    implied = {own: checks.check(checks.of_question(message.text[:400], f"Is it {own}?"))["yes"] for own in choices}
+    likeliest = max(implied, key=implied.__getitem__)
+    return likeliest if implied[likeliest] > 0 else None

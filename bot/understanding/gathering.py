@@ -49,7 +49,8 @@ def needs_judging(heard: Heard, shortlist: Shortlist) -> bool:
     """Not where a built-in skill will answer whatever the judge says."""
     acts = heard.acts
     is_built_in = social_skill(acts) or acts.best_of(("person", "crisis", "forget", "more", "unhelpful", "repeat"))
-    return not is_built_in or acts.is_follow_up or acts.seeking >= _UNLIKELY or shortlist.match.closeness > AUTHORS_OWN
+    may_hold_more = acts.is_follow_up or len(heard.text) > _ONE_QUESTION
+    return not is_built_in or may_hold_more or acts.seeking >= _UNLIKELY or shortlist.match.closeness > AUTHORS_OWN
 
 
 def intent_of(judged: list[Judged]) -> Intent | None:

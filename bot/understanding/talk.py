@@ -23,8 +23,8 @@ _NEAR_REPLIES = 8
 # Cosines with a prompt in the dialogues: the same thing said, nearly, and on the same subject.
 _SAME, _NEAR, _RELATED = 0.85, 0.72, 0.45
 _WORTH_JUDGING = 0.3
-_JUDGED = 4  # groups of replies
-_FOR_THE_ANSWER = 2  # what a cosine counts for, beside the history's log-chance
+_JUDGED, _PROMPTS, _COMPARED = 6, 4, 200  # groups of replies; the messages that stand for each, and of how many
+_FOR_THE_ANSWER, _FOR_AN_OPENING = 2, 20  # what a cosine counts for, beside the history's log-chance
 _FOR_GIVING_UP = 0.25
 _AS_NEAR = 0.1  # prompts this much further off than the nearest still count
 
@@ -90,23 +90,30 @@ def _learned(
     is_open = last is not None and last.is_question and groups[-1] != HELD_BACK
     goes_on = last is not None and last.is_followed and (is_open or closeness.max() > _RELATED)
     is_answer = goes_on and not (is_seeking and closeness[chances.argmax()] < closeness.max() - 2 * _AS_NEAR)
+    history = np.log(chances + 0.01)  # smoothed, so that it rules nothing out
     if is_answer:
-        group = int((np.log(chances + 0.01) + _FOR_THE_ANSWER * closeness).argmax())
+        group = int((history + _FOR_THE_ANSWER * closeness).argmax())
     else:  # where the history settles nothing, the nearer prompt does
         is_near = closeness >= closeness.max() - _AS_NEAR
-        group = int(np.where(is_near, np.log(chances + 0.01) + 20 * closeness, -np.inf).argmax())
+        group = int(np.where(is_near, history + _FOR_AN_OPENING * closeness, -np.inf).argmax())
 
     def exchanges(group: int) -> list[Exchange]:
-        rows = np.flatnonzero(model.groups == group)
-        return [content.exchanges[row] for row in rows[np.argsort(-similarity[rows])[:4]]]
+        """The nearest few that are not the same thing again, as most of a busy log's are."""
+        rows, kept = np.flatnonzero(model.groups == group), list[int]()
+        for row in rows[np.argsort(-similarity[rows])[:_COMPARED]].tolist():
+            if len(kept) < _PROMPTS and all(model.prompts[row] @ model.prompts[other] < _NEAR for other in kept):
+                kept.append(row)
+        return [content.exchanges[row] for row in kept]
 
     own, near = content.reply_groups[group], float(closeness[group])
     if is_answer and not is_seeking:
-        return Learned(own.text, 1.0, near, True)
+        return Learned(own.text, 1.0, near, is_expected=True)
     if near > _SAME:
-        return Learned(own.text if own.is_question or is_answer else exchanges(group)[0].reply, near, near, False)
+        return Learned(
+            own.text if own.is_question or is_answer else exchanges(group)[0].reply, near, near, is_expected=False
+        )
     if not is_seeking:
-        return Learned(own.text, near, near, False) if near >= _NEAR else None
+        return Learned(own.text, near, near, is_expected=False) if near >= _NEAR else None
     # A reply may hold the answer to a question that nobody in the logs asked.
     related = np.maximum(closeness, model.wordings @ vector)
     judged = []
@@ -114,7 +121,7 @@ def _learned(
         if related[other] >= _WORTH_JUDGING or is_answer:
             reply, prompts = content.reply_groups[other], [exchange.message for exchange in exchanges(other)]
             chance = chance_alone(heard.text, _as_topic(reply, prompts), content.encoder != STOCK_ENCODER)
-            judged.append(Learned(reply.text, chance, float(closeness[other]), False))
+            judged.append(Learned(reply.text, chance, float(closeness[other]), is_expected=False))
     if is_answer and judged[0].chance >= NEAREST:  # the history speaks for it too
         return replace(judged[0], chance=1.0)
     return max(judged, key=lambda learned: learned.chance, default=None)
@@ -123,7 +130,7 @@ def _learned(
 def _as_topic(reply: ReplyGroup, prompts: list[str]) -> Topic:
     """A reply that asks, or that does something, answers nothing itself."""
     if reply.is_question or reply.text == AGENTS_WORK:
-        return Skill(name=prompts[0][:60], examples=prompts)
+        return Skill(name=min(prompts, key=len)[:60], examples=prompts)
     return FaqEntry(questions=prompts, answer=reply.text)
 
 

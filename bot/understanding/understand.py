@@ -8,7 +8,7 @@ from bot.content.skills import Slot
 from bot.content.wording import Wording
 from bot.dialogue.acts import PLAIN, Acts
 from bot.dialogue.evidence import Command, Heard
-from bot.dialogue.state import State
+from bot.dialogue.state import Run, State
 from bot.retrieval.knowledge import Knowledge
 from bot.understanding import assign, commands, memory, requests
 from bot.understanding.acts import ActReader
@@ -36,7 +36,7 @@ class Understander:
         if (picked := commands.pressed_option(text, state, language)) or command or not text.strip():
             return Heard(text, message.now, language, Acts({}), command=command, picked=picked)
         if acts := self.read_acts.literal(text, Wording(language, self.knowledge.content)):
-            return self._with(acts, message, state)
+            return self._heard(acts, message, state)
         if not state.forms and plain(text) in self.knowledge.by_example:
             return self.as_question(message)
         if (asked := self._asked_slot(state)) and assign.bare_answer(*asked, message):
@@ -47,13 +47,13 @@ class Understander:
         return Heard(message.text, message.now, message.locale.language, Acts({"ask": 1.0}))
 
     def __call__(self, message: Analysis, state: State) -> Heard:
-        return self._with(self.read_acts(self._asked(state), message.text), message, state)
+        return self._heard(self.read_acts(self._asked(state), message.text), message, state)
 
-    def _with(self, acts: Acts, message: Analysis, state: State) -> Heard:
+    def _heard(self, acts: Acts, message: Analysis, state: State) -> Heard:
         text, language = message.text, message.locale.language
         asked, say = self._asked(state), Wording(language, self.knowledge.content)
-        if acts.answer and self._yes_would_act(state) and not self.read_acts.consents(asked, text, acts):
-            acts = Acts({**acts.chances, "yes": 0.0, "value": 0.0})
+        if acts.answer is not None and self._is_doubtful_answer(acts, text, state):
+            acts = Acts({**acts.chances, "yes": 0.0, "no": 0.0, "value": 0.0})
         is_impersonal = acts.is_literal or "abuse" in acts or (bool(state.forms) and acts.giving >= PLAIN)
         return Heard(
             text,
@@ -76,12 +76,19 @@ class Understander:
         skill = self.knowledge.skills.get(run.skill) if run else None
         return (run.asking, skill.slots[run.asking]) if run and skill and run.asking in skill.slots else None
 
-    def _yes_would_act(self, state: State) -> bool:
-        """A flow's step, or the last question of a Rasa form, is a confirmation in all but name."""
-        asked, run, skills = self._asked_slot(state), state.running, self.knowledge.skills
-        if not run or not asked or asked[1].type != "yes_no":
+    def _is_doubtful_answer(self, acts: Acts, text: str, state: State) -> bool:
+        """To a slot or step of yes or no."""
+        (name, slot), asked = self._asked_slot(state) or ("", None), self._asked(state)
+        if not state.running or not slot or slot.type != "yes_no":
             return False
-        skill, values = skills[run.skill], run.slots | {asked[0]: True}
+        if acts.answer and self._yes_would_act(state.running, name):
+            return not self.read_acts.consents(asked, text, acts)
+        return self.read_acts.is_contradicted(asked, text, acts)
+
+    def _yes_would_act(self, run: Run, slot: str) -> bool:
+        """A flow's step, or the last question of a Rasa form, is a confirmation in all but name."""
+        skills = self.knowledge.skills
+        skill, values = skills[run.skill], run.slots | {slot: True}
         if skill.rasa and skill.rasa.form:
             return values.keys() >= skill.slots.keys()
         following = flows.following(skill, values, skills) if isinstance(skill, flows.StepForm) else None

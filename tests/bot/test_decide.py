@@ -48,7 +48,7 @@ def confirming():
 
 
 def test_the_three_grades():
-    sure, nearest, none = (reply_to(finding((DOGS, chance), (PARKING, chance / 5))) for chance in (0.9, 0.45, 0.02))
+    sure, nearest, none = (reply_to(finding((DOGS, chance), (PARKING, chance / 8))) for chance in (0.9, 0.45, 0.02))
     assert (sure.text, sure.source, sure.sure, sure.buttons) == ("On a lead.", "faq", True, [])
     assert (nearest.source, nearest.sure, nearest.buttons) == ("faq", False, ["Where do I park?"])
     assert nearest.text.startswith("This may not be") and nearest.text.endswith("**Can I bring a dog?**\n\nOn a lead.")

@@ -37,7 +37,12 @@ def test_a_procedure_is_whole_wherever_the_judge_entered_it():
 
 def test_steps_keep_their_code_and_links_and_go_on_past_a_note():
     steps = "1. Open [the panel](https://a.example/).\n2. Run `go`:\n   ```\n   go now\n   ```\n\nMind the gap.\n\n3. Close it."
-    assert shown(f"{steps}\n\n{FILLER}", "howto", "Open")[1].text == steps
+    assert shown(f"{steps}\n\n{FILLER * 3}", "howto", "Open")[1].text == steps
+
+
+def test_a_step_that_goes_on_in_prose_is_given_whole():
+    page = f"1. Open the file.\n\n{FILLER}\n\nThen restart the server."
+    assert shown(page, "howto", "Open")[1].text.endswith("Then restart the server.")
 
 
 def test_a_long_section_is_given_in_parts_that_lose_nothing():

@@ -116,3 +116,30 @@ async def test_a_step_whose_yes_runs_an_action_takes_only_a_plain_one(tmp_path):
     bot = assistant_of(write(tmp_path, {"skills/line.toml": flow, "actions.py": FILES["actions.py"]}))
     for text in ("yes, does that wipe my settings?", "yes but not before six"):
         await play(bot, f"User: my line is dead\nUser: {text}\nNot: Reset.\nUser: yes please do\nBot: Reset.")
+
+
+async def test_an_answer_that_is_only_described_is_not_guessed(tmp_path):
+    flow = """examples = ["my washer is broken"]
+    [steps.display]
+    ask = "Does the display light up?"
+    yes = "fault"
+    no = "plug"
+    [steps.plug]
+    say = "Plug it in."
+    [steps.fault]
+    ask = "Is it leaking, noisy or not draining?"
+    answers = { leaking = "hose", noisy = "end", "not draining" = "end" }
+    [steps.hose]
+    say = "Tighten the hose."
+    """
+    await play(
+        assistant_of(write(tmp_path, {"skills/washer.toml": flow})),
+        """User: my washer is broken
+        User: I can see numbers on it
+        Not: Plug it in
+        User: yes
+        User: water is coming out from underneath
+        Not: Tighten
+        User: yes
+        Bot: Tighten the hose.""",
+    )

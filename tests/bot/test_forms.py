@@ -88,11 +88,13 @@ async def test_numbers_dates_and_yes_in_other_languages(tmp_path, language, peop
     await play(assistant_of(folder), script)
 
 
-async def test_a_date_that_may_be_said_in_passing_is_asked_about(tmp_path):
+async def test_a_date_that_the_slot_reader_does_not_mark_is_asked_about(tmp_path, monkeypatch):
     skill = 'examples = ["plan a trip"]\n[slots.day]\ntype = "date"\nask = "Which day?"'
     conversation = conversation_with(assistant_of(write(tmp_path, {"skills/trip.toml": skill})))
     await conversation.say("plan a trip")
-    assert "Shall I use" in (await conversation.say("I'll go back tomorrow")).text
+    with monkeypatch.context() as unmarked:
+        unmarked.setattr("bot.understanding.marks.sigmoid", lambda logits: 0 * logits)
+        assert "Shall I use" in (await conversation.say("I'll go back tomorrow")).text
     assert "day" in (await conversation.say("yes")).slots
 
 

@@ -127,7 +127,7 @@ def learn(content: Content, logs: Sequence[Log], encode: Encode) -> list[str]:
     if held_back := len(content.held_back):
         notes.append(
             f"{held_back} of the {len(every)} replies in dialogues/ are held back, as fewer than {FEWEST_CONVERSATIONS} conversations "
-            f"share their words. To approve them, read them in the studio, or move a file that you have read to dialogues/{APPROVED}/."
+            f"share their words, or they hold a name, number or address. To approve them, read them in the studio, or move a file that you have read to dialogues/{APPROVED}/."
         )
     if claimed := every.count(AGENTS_WORK):
         notes.append(

@@ -119,7 +119,7 @@ def heard_again(hearings: Sequence[Hearing], most: int, score: Scorer) -> list[H
     for hearing in tqdm(hearings, "Further opinions"):
         if doubtful := hearing.standing.in_doubt(most):
             scores = np.array(score(hearing.standing.as_read(doubtful)))
-            hearing.standing = hearing.standing.hearing(doubtful, scores)
+            hearing.standing = hearing.standing.with_opinion(doubtful, scores)
             heard.append(hearing)
     return heard
 
