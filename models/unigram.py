@@ -26,7 +26,7 @@ class Pieces(NamedTuple):
 
 def convert(model: str, folder: Path) -> None:
     """Writes nothing for a tokenizer of another kind."""
-    from sentencepiece.sentencepiece_model_pb2 import ModelProto
+    from sentencepiece.sentencepiece_model_pb2 import ModelProto  # type: ignore[attr-defined]
 
     described = json.loads(model_file(model, "tokenizer.json").read_bytes())
     if described["model"].get("type") != "Unigram":

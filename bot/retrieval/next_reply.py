@@ -37,7 +37,7 @@ def _features(messages: Array, held: Array, groups: Sequence[int], count: int) -
     so_far = messages[-REMEMBERED_TURNS - 1 :].sum(axis=0)
     meanings = [3 * messages[-1], 1.5 * previous, 3 * so_far / max(np.linalg.norm(so_far), 1e-6)]
     wording = [held[-1] / 2, held[-REMEMBERED_TURNS - 1 :].max(axis=0) / 3]
-    history = [last, before / 2, said / 2, np.array([len(known) == 0, len(known) / 8])]
+    history: list[Array] = [last, before / 2, said / 2, np.array([len(known) == 0, len(known) / 8])]
     return np.concatenate([*meanings, *wording, *history], dtype=np.float32)
 
 

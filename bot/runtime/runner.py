@@ -51,8 +51,8 @@ class TurnRunner:
             return None, ReplyEvent(text="", source="cancelled", to=claim.message.id)
         try:
             state = State.model_validate_json(claim.state)
-        except ValidationError as error:  # a later version of chinwag wrote it
-            log.error("A conversation cannot be read: %s", error.errors()[0]["msg"])
+        except ValidationError as fault:  # a later version of chinwag wrote it
+            log.error("A conversation cannot be read: %s", fault.errors()[0]["msg"])
             return self._failure(State())
         if claim.attempts > MAX_ATTEMPTS:
             log.error("Giving up on a message that was running in %d crashes", MAX_ATTEMPTS)

@@ -67,7 +67,7 @@ def _of_subject(subject: Subject, chance: random.Random) -> Iterator[Pair]:
             beside_the_point = other.direct if other.answer is not source or not other.evidence else ""
             yield from _answered(asked, source.titled_text, beside_the_point, chance)
         elif subject.name == short_sources.NAME and not asked.labels:
-            only = [*subject.content.faq, *subject.content.passages][0]
+            only = subject.content.faq[0] if subject.content.faq else subject.content.passages[0]
             yield _pair(checks.of_question(only.titled_text, asked.text), {"yes": False, "no": False})
 
 
