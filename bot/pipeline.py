@@ -70,7 +70,7 @@ class _Decided:
 class Pipeline:
     knowledge: Knowledge
     understand: Understander
-    standalone: Callable[[str, State, str, bool], list[str]]  # understanding.questions
+    standalone: Callable[[Heard, State, bool], list[str]]  # understanding.questions
     retrieve: Retriever
     recognise: Callable[[Shortlist], list[Judged] | None]  # retrieval.judge, like the next
     judge: Callable[[Shortlist, Effort], list[Judged]]
@@ -149,15 +149,13 @@ class Pipeline:
         questions, uses_generator = [heard.text], trace.effort == Effort.FULL
         if turn.shortlist and gathering.needs_rewriting(heard, turn.shortlist):
             with trace.timing("rewrite"):
-                questions = self.standalone(heard.text, turn.state, heard.language, uses_generator)
+                questions = self.standalone(heard, turn.state, uses_generator)
         for question in questions:
             shortlist, kind = turn.shortlist, heard.acts.kind
             if question != heard.text or not shortlist:
                 with trace.timing("retrieve"):
                     shortlist = self.retrieve(turn.message.of(question))
                     kind = self.understand.read_acts("", question).kind
-            if trace.effort == Effort.SHORT_LIST:
-                shortlist = shortlist.shortened(3)  # no fewer, or the best would seem surer than it is
             with trace.timing("judge"):
                 judged = self.recognise(shortlist)
                 if judged is None:

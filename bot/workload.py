@@ -15,9 +15,10 @@ _HALF_LIFE = 0.5  # seconds
 
 
 class Effort(IntEnum):
-    SHORT_LIST = 0  # the small judge alone, on fewer candidates
-    NO_GENERATOR = 1  # no third opinion, rewriting or writing
-    FULL = 2
+    SHORT_LIST = 0  # as the next, on fewer candidates
+    SMALL_JUDGE = 1  # it alone is heard
+    NO_GENERATOR = 2  # no third opinion, rewriting or writing
+    FULL = 3
 
 
 class Tally:

@@ -2,7 +2,7 @@
 
 import functools
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from rapidfuzz import fuzz, process, utils
 
@@ -42,10 +42,6 @@ class Shortlist:
     has_details: bool = False  # a date, a time, a number, or a word of the documents that the first topic lacks
     focus: Callable[[], set[str]] = set  # the stems of what it is about; finding them takes a parse
     language: str = "en"
-
-    def shortened(self, count: int) -> "Shortlist":
-        """That many of each kind."""
-        return replace(self, candidates=[own for own in self.candidates if own.rank < count])
 
 
 def retrieve(question: Analysis, knowledge: Knowledge, *, passages: int = PASSAGES) -> Shortlist:

@@ -111,11 +111,14 @@ class Judge:
     def __call__(self, shortlist: Shortlist, effort: Effort = Effort.FULL) -> list[Judged]:
         """The likeliest first."""
         first, second, third = map(stock_calibrator, self.calibrators)
-        shortlist = priors.worth_reading(shortlist, priors.chances(shortlist), self.least_prior)
+        if effort == Effort.SHORT_LIST:
+            shortlist = priors.likeliest(shortlist, priors.chances(shortlist))
+        else:
+            shortlist = priors.worth_reading(shortlist, priors.chances(shortlist), self.least_prior)
         readings = self.read(shortlist)
         evidence = [*map(_evidence, shortlist.candidates, readings)]
         standing = Standing.first(shortlist, scores_of(readings)).calibrated(first)
-        if effort > Effort.SHORT_LIST and (doubtful := standing.in_doubt(READ_CLOSELY)):
+        if effort > Effort.SMALL_JUDGE and (doubtful := standing.in_doubt(READ_CLOSELY)):
             readings = pair_model(CLOSE_JUDGE).read_each(standing.as_read(doubtful))
             standing = standing.with_opinion(doubtful, scores_of(readings)).calibrated(second)
             for at, reading in zip(doubtful, readings, strict=True):

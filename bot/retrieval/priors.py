@@ -16,6 +16,7 @@ from models.weights import Array
 AT_SIGHT, WORTH_READING = 0.93, 0.007
 WORTH_READING_MULTILINGUAL = 0.002  # that retriever is weaker
 _UNRIVALLED = 0.1
+_MOST_UNDER_LOAD, _RIVAL = 4, 0.1  # candidates, and their share of the best one's chance
 
 
 def features(shortlist: Shortlist) -> Array:
@@ -67,3 +68,10 @@ def worth_reading(shortlist: Shortlist, priors: Array, least: float) -> Shortlis
     least = min(least, priors.max())
     kept = zip(shortlist.candidates, priors, strict=True)
     return replace(shortlist, candidates=[own for own, prior in kept if prior >= least or not own.rank])
+
+
+def likeliest(shortlist: Shortlist, priors: Array) -> Shortlist:
+    """For an overloaded server. Close rivals stay, or the best would seem surer than it is."""
+    least = max(np.sort(priors)[-_MOST_UNDER_LOAD:][0], priors.max() * _RIVAL)
+    kept = zip(shortlist.candidates, priors, strict=True)
+    return replace(shortlist, candidates=[own for own, prior in kept if prior >= least])

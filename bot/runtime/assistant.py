@@ -119,7 +119,7 @@ class Assistant:
         """The skills and entries that a message could mean, outside any conversation, by the small judge alone."""
         shortlist = candidates.retrieve(message, self.knowledge, passages=0)
         judged = judge.recognise(shortlist)
-        return self._judge(shortlist, Effort.SHORT_LIST) if judged is None else judged
+        return self._judge(shortlist, Effort.SMALL_JUDGE) if judged is None else judged
 
     def intent(self, message: Analysis, topics: list[judge.Judged]) -> Intent | None:
         if command := commands.parsed_command(message, self.knowledge):

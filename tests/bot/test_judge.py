@@ -6,12 +6,12 @@ from bot import workload
 from bot.retrieval.judge import NEAREST
 from bot.workload import Effort
 from models import runtime
-from tests.helpers import conversation_with, play
+from tests.helpers import assistant_of, conversation_with, play, starter_copy
 
 
 def best(starter, text, effort):
     shortlist = starter.pipeline.retrieve(starter.analysis(text))
-    return starter.pipeline.judge(shortlist.shortened(3) if effort == Effort.SHORT_LIST else shortlist, effort)[0]
+    return starter.pipeline.judge(shortlist, effort)[0]
 
 
 @pytest.mark.parametrize("effort", Effort)
@@ -74,4 +74,11 @@ async def test_an_amendment_takes_the_same_day(starter):
         User: same day
         Check: day=2027-01-08 asking=confirm
         """,
+    )
+
+
+async def test_without_the_generator_a_whole_question_is_not_joined_to_the_one_before(tmp_path):
+    await play(
+        assistant_of(starter_copy(tmp_path)),
+        "User: I left my hat there\nUser: can my dog come too?\nBot: Dogs are welcome",
     )
