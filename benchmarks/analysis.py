@@ -59,11 +59,11 @@ _PARTS: dict[str, tuple[Callable[[Reply, str], bool], Callable[[], Any]]] = {
 }
 
 
-def _assistant(folder: Path, languages: list[str]) -> Assistant:
+def _assistant(folder: Path, languages: list[str], settings_text: str = "") -> Assistant:
     (folder / "docs").mkdir(parents=True)
     for language in languages:
         (folder / f"docs/centre.{language}.md").write_text(_SET["pages"][language], "utf-8")
-    (folder / "config.toml").write_text(f'[bot]\nlanguages = {languages}\nregion = "GB"\ntimezone = "UTC"')
+    (folder / "config.toml").write_text(f'[bot]\nlanguages = {languages}\nregion = "GB"\ntimezone = "UTC"\n{settings_text}')
     settings = load_settings(folder)
     assistant = Assistant(folder, settings, current_build(folder, settings), make_generator(folder, settings))
     assistant.load_models()
@@ -78,15 +78,21 @@ def _share_right(assistant: Assistant, part: str) -> float:
     )
 
 
+def _compared(assistant: Assistant, part: str) -> str:
+    with _PARTS[part][1]():
+        without = _share_right(assistant, part)
+    return f"{_share_right(assistant, part):.0%} of {len(_SET[part])} messages right; {without:.0%} without it"
+
+
 def switched_off(context: Context) -> None:
     english, bilingual = _assistant(context.scratch / "en", ["en"]), _assistant(context.scratch / "both", ["en", "es"])
-    for part, (_, switch_off) in _PARTS.items():
-        assistant = bilingual if part == "language" else english
-        with switch_off():
-            without = _share_right(assistant, part)
-        print(
-            f"{part}, {len(_SET[part])} messages: {_share_right(assistant, part):.0%} right; {without:.0%} without it"
-        )
+    for part in _PARTS:
+        print(f"{part}: {_compared(bilingual if part == 'language' else english, part)}")
 
 
-PARTS = (switched_off,)
+def mood_without_the_generator(context: Context) -> None:
+    assistant = _assistant(context.scratch, ["en"], '[generator]\nbackend = "off"')
+    print(f"mood, with the n-gram writer: {_compared(assistant, 'mood')}")
+
+
+PARTS = (switched_off, mood_without_the_generator)
