@@ -63,7 +63,9 @@ def _assistant(folder: Path, languages: list[str], settings_text: str = "") -> A
     (folder / "docs").mkdir(parents=True)
     for language in languages:
         (folder / f"docs/centre.{language}.md").write_text(_SET["pages"][language], "utf-8")
-    (folder / "config.toml").write_text(f'[bot]\nlanguages = {languages}\nregion = "GB"\ntimezone = "UTC"\n{settings_text}')
+    (folder / "config.toml").write_text(
+        f'[bot]\nlanguages = {languages}\nregion = "GB"\ntimezone = "UTC"\n{settings_text}'
+    )
     settings = load_settings(folder)
     assistant = Assistant(folder, settings, current_build(folder, settings), make_generator(folder, settings))
     assistant.load_models()
