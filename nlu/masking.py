@@ -57,10 +57,7 @@ def _is_a_local_address(text: str) -> bool:
 
 
 def masked(dialogue: Dialogue, speakers: Sequence[str] = ("user", "bot"), greetings: Container[str] = ()) -> Dialogue:
-    """A detail that is recognised in any turn of these speakers is masked all through the conversation.
-
-    `greetings` are words that the tagger can take for names, as it does "Hiya".
-    """
+    """A detail that is recognised in any turn of these speakers is masked all through the conversation."""
     details = {
         text.lower(): kind
         for role, said in dialogue

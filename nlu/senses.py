@@ -41,7 +41,8 @@ class SenseTagger:
     def __init__(self, path: Path = weights.stock("senses")) -> None:
         self._head = Head(path)
         tables = self._head.tables
-        self.wordnet = WordNet(*(weights.unpack(tables.pop(f"table.{n}")) for n in ("senses", "synsets", "irregular")))
+        names = ("senses", "synsets", "irregular", "broader")
+        self.wordnet = WordNet(*(weights.unpack(tables.pop(f"table.{name}")) for name in names))
         self._vectors = np.frombuffer(weights.unpack(tables.pop("table.vectors")), np.int8).reshape(-1, WIDTH)
 
     def __call__(self, encoded: Encoded) -> list[Sense]:

@@ -14,6 +14,7 @@ _ENDINGS = {
     "3": "er/ est/ er/e est/e",
 }
 _RULES = [(pos, *rule.split("/")) for pos, rules in _ENDINGS.items() for rule in rules.split()]
+_BROADEST, _TOO_ABSTRACT = 5, 7  # levels up from a noun, and down from "entity"
 FORMS = 4  # the lemma itself, with -s, with another ending, irregular
 
 
@@ -52,20 +53,39 @@ class Candidate(NamedTuple):
 
 class WordNet:
     """`senses` lines are "key synset rank seen", `synsets` lines "lemmas|definition" and
-    `irregular` lines "form pos lemma"."""
+    `irregular` lines "form pos lemma". `broader` has a line for each synset: that of which a noun is a kind."""
 
-    def __init__(self, senses: bytes, synsets: bytes, irregular: bytes) -> None:
+    def __init__(self, senses: bytes, synsets: bytes, irregular: bytes, broader: bytes) -> None:
         self._senses, self._synsets, self._irregular = Lines(senses), Lines(synsets), Lines(irregular)
+        self._broader = Lines(broader)
         self.candidates = functools.lru_cache(20_000)(self._candidates)
         self._lemmas = functools.lru_cache(20_000)(self._find_lemmas)
 
     def gloss(self, synset: int) -> str:
         return self._synsets[synset].decode().partition("|")[2]
 
+    def synset_of(self, key: str) -> int:
+        return int(next(self._senses.starting(key + " ")).split()[1])
+
+    def lemmas(self, synset: int) -> list[str]:
+        return [lemma.replace("_", " ") for lemma in self._synsets[synset].decode().partition("|")[0].split()]
+
     def synonyms(self, key: str) -> list[str]:
-        synset = int(next(self._senses.starting(key + " ")).split()[1])
-        lemmas = self._synsets[synset].decode().partition("|")[0].split()
-        return [lemma.replace("_", " ") for lemma in lemmas if lemma.lower() != key.partition("%")[0]]
+        own = key.partition("%")[0].replace("_", " ")
+        return [lemma for lemma in self.lemmas(self.synset_of(key)) if lemma.lower() != own]
+
+    def _lineage(self, synset: int) -> Iterator[int]:
+        """The synset, and then ever broader ones: spaniel, sporting dog, hunting dog, dog."""
+        yield synset
+        while parent := self._broader[synset]:
+            yield (synset := int(parent))
+
+    def names_for(self, key: str) -> Iterator[str]:
+        """Single words whose usual sense is this noun's, or a little broader. The nearest come first."""
+        for synset in list(self._lineage(self.synset_of(key)))[:-_TOO_ABSTRACT][:_BROADEST]:
+            for lemma in self.lemmas(synset):
+                if lemma.isalpha() and any(own.synset == synset for own in self.common_senses(lemma)):
+                    yield lemma
 
     def common_senses(self, phrase: str) -> list[Candidate]:
         return [sense for sense in self.candidates(tuple(phrase.lower().split())) if sense.rank <= 2]

@@ -5,14 +5,14 @@ import json
 import tempfile
 from asyncio.subprocess import PIPE
 from pathlib import Path
-from typing import Literal
+from typing import Annotated, Literal
 
 from fastapi import APIRouter, Depends, Request, Response
 from pydantic import BaseModel
 
 from bot.content.material import Content
 from bot.dialogue.events import Refusal
-from bot.runtime.store import review
+from bot.runtime.store import records, review
 from models import runtime
 from web.requests import require_staff, service_of
 
@@ -29,6 +29,7 @@ class Status(BaseModel):
 class Job:
     def __init__(self) -> None:
         self.status, self.report = Status(), ""
+        self.conversations: list[str] = []  # that it has read
         self._task: asyncio.Task[None] | None = None
 
     def start(self, messages: list[tuple[str, str]], content: Content) -> None:
@@ -40,6 +41,7 @@ class Job:
             *(text for entry in content.faq for text in (*entry.questions, entry.answer)),
         ]
         self.status, self.report = Status(status="running", progress="Starting."), ""
+        self.conversations = list({conversation for conversation, _ in messages})
         self._task = asyncio.create_task(self._run(json.dumps([messages, material]).encode()))
 
     async def stop(self) -> None:
@@ -47,7 +49,7 @@ class Job:
         if self._task:
             self._task.cancel()
             await asyncio.wait([self._task])
-        self.status, self.report = Status(), ""
+        self.status, self.report, self.conversations = Status(), "", []
 
     async def _run(self, texts: bytes) -> None:
         try:
@@ -77,32 +79,37 @@ class Job:
                 await process.wait()
 
 
-def job_of(request: Request) -> Job:
+async def _current_job(request: Request) -> Job:
+    """Another server may have deleted a conversation that it quotes."""
     job: Job = request.app.state.learning
+    if job.conversations and not await service_of(request).read(records.all_exist, job.conversations):
+        await job.stop()
     return job
 
 
+CurrentJob = Annotated[Job, Depends(_current_job)]
+
+
 @router.post("", status_code=202)
-async def start(request: Request) -> Status:
+async def start(request: Request, job: CurrentJob) -> Status:
     service = service_of(request)
-    messages = await service.read(review.user_messages, MOST_MESSAGES)
-    job_of(request).start(messages, service.assistant.knowledge.content)
-    return job_of(request).status
+    job.start(await service.read(review.user_messages, MOST_MESSAGES), service.assistant.knowledge.content)
+    return job.status
 
 
 @router.get("")
-async def status(request: Request) -> Status:
-    return job_of(request).status
+async def status(job: CurrentJob) -> Status:
+    return job.status
 
 
 @router.delete("", status_code=204)
-async def stop(request: Request) -> None:
-    await job_of(request).stop()
+async def stop(job: CurrentJob) -> None:
+    await job.stop()
 
 
 @router.get("/report")
-async def report(request: Request) -> Response:
-    if not job_of(request).report:
+async def report(job: CurrentJob) -> Response:
+    if not job.report:
         raise Refusal("bad_request", "No job has finished. Start one with POST /v1/learning.")
     headers = {"Content-Disposition": 'attachment; filename="report.html"'}
-    return Response(job_of(request).report, media_type="text/html", headers=headers)
+    return Response(job.report, media_type="text/html", headers=headers)

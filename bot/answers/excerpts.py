@@ -16,6 +16,7 @@ INSTRUCTIONS = 250  # a section this short is shown whole to someone who asks ho
 LONGEST_PROCEDURE = 400  # a longer one is given in instalments
 BARE_INTRODUCTION = 35  # a section this short goes on into its first subsection
 NEEDED, WORTH_SAYING = 0.5, 0.3  # the chances from which a table's row, and a sentence, belong in the answer
+_FEWEST_ROWS = 3
 _REACH = 8  # passages on each side
 _POINTS_BACK = set("it its they their them he she his her this that these those otherwise then instead however".split())
 
@@ -50,7 +51,7 @@ def excerpt(passages: Sequence[Passage], cite: Cite) -> Excerpt:
         return Excerpt("", [cite.passage], None)
     needed = _needed(blocks, cite)
     is_fact = _wants_a_fact(passages[cite.passage], blocks, needed, cite)
-    shown = _fact(blocks, needed) if is_fact else _long_excerpt(blocks, needed[0], cite)
+    shown = _fact(blocks, needed) if is_fact else _rows(blocks, needed, cite) or _long_excerpt(blocks, needed[0], cite)
     text = as_markdown([placed.part for placed in shown])
     rest = _after(passages, shown[-1])
     is_unfinished = rest is not None and passages[rest.passage].shares_section_with(passages[cite.passage])
@@ -139,6 +140,15 @@ def _fact(blocks: list[Block], needed: list[Placed]) -> list[Placed]:
         if after and block[-1] in needed and _announces(block, after):
             chosen.update(_fitting(after, MOST))
     return sorted(chosen)
+
+
+def _rows(blocks: list[Block], needed: list[Placed], cite: Cite) -> list[Placed]:
+    """The likeliest rows, where the answer is in a table that is too long to read through."""
+    table = next(block for block in blocks if needed[0] in block)
+    if not cite.evidence or any(own.part.kind != "row" for own in needed) or _words(table) <= MOST:
+        return []
+    judged = [own for own in table if own.passage == cite.passage]
+    return sorted(sorted(judged, key=lambda own: -cite.evidence[own.position])[: max(len(needed), _FEWEST_ROWS)])
 
 
 def _long_excerpt(blocks: list[Block], focus: Placed, cite: Cite) -> list[Placed]:

@@ -3,7 +3,7 @@
 import asyncio
 import logging
 import re
-from collections.abc import AsyncGenerator, Callable
+from collections.abc import AsyncGenerator, Callable, Sequence
 from contextlib import aclosing
 from dataclasses import dataclass
 
@@ -57,6 +57,8 @@ class ReplyWriter:
             "citations": [citation for reply in replies for citation in reply.citations],
             "buttons": [*replies[-1].buttons, *plan.buttons],
         }
+        if len(replies) > 1 and replies[-1].slots:  # a form goes on after the answer
+            joined |= replies[-1].model_dump(include={"skill", "slots", "asking"})
         return Written(replies[0].model_copy(update=joined), pieces[-1].rest)
 
     async def _cite(self, cite: Cite, history: History, say: Wording, trace: Trace) -> Written:
@@ -93,13 +95,13 @@ class ReplyWriter:
             reply.sure = False
         elif written and _steps(written) >= _steps(found.text):
             reply.text, reply.writer = written, generator.writer
-            drawn_on = (own for own in cite.others if isinstance(own, Passage) and _adds_to(own.text, written, asked))
-            reply.citations += map(citation_of, drawn_on)
+            reply.citations += _drawn_on(cite.others, written, asked)
 
     async def _entry(self, piece: Entry, history: History, say: Wording, trace: Trace) -> Reply:
         """The author's answer, after a direct sentence if that adds to it."""
         question, answer = say.authored(topic_label(piece.entry)), say.authored(piece.entry.answer)
-        asked = Question(piece.question, answer, question, history=history, wants_verdict=piece.kind == "yesno")
+        others = [*map(_as_source, piece.others)]
+        asked = Question(piece.question, answer, question, others, history, wants_verdict=piece.kind == "yesno")
         written = await direct_answer(self.generator, asked, say.language, trace) if self.generator else ""
         if written == NO_ANSWER:
             return Reply(text=say.nearest(question, answer), source="faq", sure=False)
@@ -108,7 +110,8 @@ class ReplyWriter:
             return Reply(text=f"**{question}**\n\n{answer}", source="faq")
         if not self.generator or not written or _opens_alike(written, answer):
             return Reply(text=answer, source="faq")
-        return Reply(text=f"{written}\n\n**{question}**\n\n{answer}", source="faq", writer=self.generator.writer)
+        text, citations = f"{written}\n\n**{question}**\n\n{answer}", _drawn_on(piece.others, written, asked)
+        return Reply(text=text, source="faq", writer=self.generator.writer, citations=citations)
 
     async def summary(self, plan: Summarise) -> Written:
         passages = [self.knowledge.content.passages[number] for number in plan.passages]
@@ -159,11 +162,11 @@ def _steps(text: str) -> int:
     return len(re.findall(r"(?m)^\d+[.)] ", text))
 
 
-def _adds_to(source: str, written: str, asked: Question) -> bool:
-    """Whether the reply has words of this source that the first lacks."""
-    return (
-        len(set(stems(written)).intersection(stems(source)).difference(stems(f"{asked.sources[0]} {asked.text}"))) > 1
-    )
+def _drawn_on(others: Sequence[Passage | FaqEntry], written: str, asked: Question) -> list[Citation]:
+    """The further passages from which the reply has words that the first source lacks."""
+    added = set(stems(written)).difference(stems(f"{asked.sources[0]} {asked.text}"))
+    passages = (own for own in others if isinstance(own, Passage))
+    return [citation_of(own) for own in passages if len(added.intersection(stems(own.text))) > 1]
 
 
 def _continues_section(passages: list[Passage], number: int) -> bool:

@@ -51,3 +51,8 @@ def small_talk_subjects() -> dict[str, str]:
 @functools.cache
 def stock_sentences() -> set[str]:
     return {plain(sentence.text) for _, reply in small_talk() for sentence in sentences(reply)}
+
+
+def greetings() -> list[str]:
+    """The tagger can take one for a name, as it does "Hiya"."""
+    return str(phrases("en")["acts"]["greet"]).split("|")

@@ -57,9 +57,15 @@ class Acts:
         return self.giving >= _LIKELY
 
     @property
+    def gives_and_asks(self) -> bool:
+        """As "8ish. Is the terrace heated?" does."""
+        return min(self.giving, self["ask"]) >= PLAIN
+
+    @property
     def is_follow_up(self) -> bool:
         """It has a question of its own that leans on the turn before, as "and on Sundays?" has and "and then?" has not."""
-        return "dependent" in self and self["dependent"] >= max(self["more"], self["unhelpful"], self["summary"])
+        rejects_only = 0.0 if self.is_seeking else self["unhelpful"]
+        return "dependent" in self and self["dependent"] >= max(self["more"], self["summary"], rejects_only)
 
     @property
     def kind(self) -> Kind:

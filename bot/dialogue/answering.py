@@ -43,6 +43,15 @@ def respond(turn: Turn) -> Plan:
     return piece.model_copy(update={"buttons": buttons}) if isinstance(piece, Reply) else Answer([piece], buttons)
 
 
+def aside(turn: Turn) -> Piece | None:
+    """For a question that came with a form's values. One that could not be parted from them may be no question."""
+    best, findings = turn.best, turn.evidence.findings
+    is_parted = bool(findings) and findings[0].question != turn.heard.text
+    if not best or isinstance(best.candidate.source, Skill) or best.chance < NEAREST:
+        return Reply(text=turn.say("unknown"), source="skill") if is_parted else None
+    return _piece(turn, findings[0], best) if is_parted or turn.is_sure(best) else None
+
+
 def _is_refusal(judged: Judged) -> bool:
     """A trainer has marked such messages as having no answer."""
     source = judged.candidate.source
@@ -119,6 +128,8 @@ def _taught(turn: Turn, text: str) -> Plan:
     ]
     state.runners_up = skills[:1] or (state.runners_up if state.last and state.last.source == "chat" else [])
     if text != AGENTS_WORK:
+        if turn.acts.is_seeking and turn.evidence.findings:
+            state.question = turn.evidence.findings[0].question[:300]
         return chat(turn, text)
     state.misses = MISSES_BEFORE_WAY_OUT
     return Reply(
@@ -138,15 +149,15 @@ def has_answer(turn: Turn) -> bool:
 def _piece(turn: Turn, finding: Finding, judged: Judged) -> Piece:
     source, is_sure = judged.candidate.source, turn.is_sure(judged)
     question = finding.as_read or finding.question
+    likely = (own.candidate.source for own in finding.judged if own.chance >= NEAREST and own is not judged)
+    others = tuple(own for own in likely if not isinstance(own, Skill))[:2]
     if isinstance(source, Passage):
-        likely = (own.candidate.source for own in finding.judged if own.chance >= NEAREST and own is not judged)
-        others = tuple(own for own in likely if not isinstance(own, Skill))[:2]
         return Cite(judged.candidate.number, question, finding.kind, judged.evidence, is_sure, others=others)
     assert isinstance(source, FaqEntry)
     if not is_sure:
         return _nearest_entry(turn, source)
     if finding.kind in ("yesno", "fact") and not judged.is_recognised and len(source.answer) <= _LONGEST_REWORDED:
-        return Entry(source, question, finding.kind)
+        return Entry(source, question, finding.kind, others)
     return Reply(text=turn.say.authored(source.answer), source="faq")
 
 

@@ -31,7 +31,7 @@ class Decider:
     ) -> tuple[State, Plan]:
         turn = self._turn(state, evidence)
         take = turn.forms.after_action if isinstance(plan, RunAction) else turn.forms.after_validation
-        return _ended(turn, take(outcome))
+        return _ended(turn, in_form.with_its_answer(turn, take(outcome)))
 
     def after_writing(self, state: State, evidence: Evidence, written: Written) -> tuple[State, Plan]:
         turn = self._turn(state, evidence)

@@ -52,12 +52,14 @@ def take_message(turn: Turn) -> Reply | None:
 
 
 def offered_if_needed(turn: Turn, reply: Reply) -> Reply:
-    """After repeated misses, or anger."""
+    """After repeated misses, after anger, or at the first miss for someone who is unhappy."""
     state, possible = turn.state, turn.settings.can_hand_off
     state.offered_person = False
     misses = state.forms[-1].misses if reply.asking and state.forms else state.misses
     unhelpful = reply.source in ("unknown", "chat") or reply.asking
-    if misses < MISSES_BEFORE_WAY_OUT and not (unhelpful and turn.acts.best_of(("anger", "abuse"))):
+    is_angry = unhelpful and turn.acts.best_of(("anger", "abuse"))
+    is_let_down = not reply.sure and turn.evidence.talk.mood == "negative" and reply.source != "error"
+    if misses < MISSES_BEFORE_WAY_OUT and not (is_angry or is_let_down):
         return reply
     offer = reply.model_copy(update={"buttons": [*reply.buttons, turn.say("person")]})
     if reply.asking:  # a second question would make "yes" ambiguous
@@ -72,4 +74,5 @@ def with_contact(turn: Turn, reply: Reply) -> Reply:
 
 
 def _followed_by(reply: Reply, sentence: str) -> Reply:
-    return reply.model_copy(update={"text": f"{reply.text} {sentence}"})
+    gap = "\n\n" if "\n" in reply.text else " "  # a quote ends its own paragraph
+    return reply.model_copy(update={"text": f"{reply.text}{gap}{sentence}"})

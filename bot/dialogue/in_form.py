@@ -5,7 +5,9 @@ from bot.content.skills import CONFIRM, Skill
 from bot.dialogue import answering, built_ins
 from bot.dialogue.acts import PLAIN, REPAIRS, Act
 from bot.dialogue.built_ins import social_skill
-from bot.dialogue.plans import Plan
+from bot.dialogue.forms import Step
+from bot.dialogue.plans import Answer, Plan
+from bot.dialogue.state import Reply
 from bot.dialogue.turn import Turn
 from nlu.tokens import plain
 
@@ -41,10 +43,10 @@ def respond(turn: Turn) -> Plan:
         return forms.take(reading)
     if repair := _repair(turn):
         return forms.repair(repair)
-    if _is_aside(turn):
+    if _is_aside(turn) and not (acts.gives_and_asks and reading and not reading.is_guess):
         return built_ins.respond(turn) or answering.respond(turn)
     if reading and _gives_values(turn):
-        return forms.take(reading)
+        return with_its_answer(turn, forms.take(reading))
     if step := forms.answer():
         return step
     if turn.heard.about_self or social_skill(acts):
@@ -52,6 +54,14 @@ def respond(turn: Turn) -> Plan:
     if _restates_the_skill(turn):
         return forms.ask(forms.run.asking)
     return answering.respond(turn) if answering.has_answer(turn) else forms.miss()
+
+
+def with_its_answer(turn: Turn, step: Step) -> Plan:
+    """A question that came with the values is answered before the form goes on."""
+    if not (isinstance(step, Reply) and turn.acts.gives_and_asks and turn.evidence.reading):
+        return step
+    aside = answering.aside(turn)
+    return Answer([aside, step]) if aside else step
 
 
 def _is_a_choice(turn: Turn) -> bool:
@@ -73,6 +83,8 @@ def _repair(turn: Turn) -> Act | None:
     if repair == "skip" and not reading.is_guess:  # "any area, but cheap" gives values
         return None
     if repair == "back" and turn.forms.run.asking in reading.values and not reading.is_guess:  # "I go back on Friday"
+        return None
+    if repair == "wait" and acts.is_seeking and answering.has_answer(turn):  # the answer is what they wait for
         return None
     if repair == "wait" and turn.state.is_confirming and not reading.is_guess and _gives_values(turn):
         return None  # "one more is coming" holds the booking up by changing it

@@ -56,6 +56,7 @@ class Entry:
     entry: FaqEntry
     question: str
     kind: Kind
+    others: tuple[Passage | FaqEntry, ...] = ()  # that may answer it too
 
 
 Piece = Reply | Cite | Entry

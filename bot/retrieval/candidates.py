@@ -10,12 +10,12 @@ from bot.content.material import FaqEntry, Topic, topic_name
 from bot.content.passages import Passage
 from bot.content.skills import NO_ANSWER_SKILL, Skill
 from bot.retrieval.knowledge import Knowledge
-from bot.retrieval.search_text import with_weekdays, without_names
+from bot.retrieval.search_text import with_owners_words, with_weekdays, without_names
 from models.encoder import STOCK_ENCODER, passage_encoder, sentence_encoder
-from nlu.analysis import Analysis, sense_tagger
+from nlu.analysis import Analysis
 from nlu.focus import focus_of
 from nlu.intents import Match
-from nlu.tokens import content_words, plain, stems
+from nlu.tokens import plain, stems
 
 PASSAGES = 12
 _SAME_QUESTION = 0.8  # the cosine with a message that a trainer has marked as having no answer
@@ -40,7 +40,7 @@ class Shortlist:
     candidates: list[Candidate]
     own_names: Sequence[str] = ()  # of the owner, which were left out of it
     has_details: bool = False  # a date, a time, a number, or a word of the documents that the first topic lacks
-    focus: Callable[[], set[str]] = set  # the stems of what it is about; finding them takes a parse
+    focus: Callable[[], str] = str  # what it is about; finding that takes a parse
     language: str = "en"
 
 
@@ -50,8 +50,7 @@ def retrieve(question: Analysis, knowledge: Knowledge, *, passages: int = PASSAG
         match = Match([own], [1.0], [1.0], 1.0, 1.0)
         return Shortlist(question.text, match, [Candidate(knowledge.topics[own], own, 0, 1.0, 1.0, 1.0)])
     is_stock = content.encoder == STOCK_ENCODER
-    dated = question.of(text) if (text := with_weekdays(question)) != question.text else question
-    text = without_names(knowledge.speller.mended(dated) if is_stock else dated.text, content.own_names)
+    text = _as_searched(question, knowledge, may_gloss=passages > 0)
     encoded = question.encoded if is_stock and text == question.text else sentence_encoder(content.encoder).encode(text)
     match = knowledge.indexes.topics(text, encoded.vector)
     topics = zip(match.topics, match.scores, match.closenesses, knowledge.overlaps(text, match.topics), strict=True)
@@ -65,8 +64,8 @@ def retrieve(question: Analysis, knowledge: Knowledge, *, passages: int = PASSAG
     candidates = [own for own in candidates if own not in refusals]
     if passages and content.passages and stems(text):
         vector = passage_encoder(STOCK_ENCODER).encode(text).vector if is_stock else encoded.vector
-        synonyms, foreign = _synonyms(question, text, knowledge), knowledge.passages_not_in(question.locale.language)
-        hits = knowledge.indexes.passages.search(text, vector, passages, synonyms, foreign)
+        foreign = knowledge.passages_not_in(question.locale.language)
+        hits = knowledge.indexes.passages.search(text, vector, passages, foreign)
         candidates += [
             Candidate(content.passages[hit.passage], hit.passage, rank, hit.score, hit.closeness, hit.overlap)
             for rank, hit in enumerate(hits)
@@ -76,15 +75,17 @@ def retrieve(question: Analysis, knowledge: Knowledge, *, passages: int = PASSAG
     return Shortlist(text, match, candidates, content.own_names, has_details, focus, question.locale.language)
 
 
-def _synonyms(question: Analysis, searched: str, knowledge: Knowledge) -> list[str]:
-    """For a word that no passage has: the stems of words that share its sense here."""
-    index = knowledge.indexes.passages
-    unseen = [word for word in content_words(searched) if not index.knows(word)]
-    if not unseen or question.locale.language != "en":
-        return []
-    senses = [sense for sense in question.senses if question.text[sense.start : sense.end].lower() in unseen]
-    words = [word for sense in senses for word in sense_tagger().wordnet.synonyms(sense.key)]
-    return [stem for word in words if " " not in word and index.knows(word) for stem in stems(word)]
+def _as_searched(question: Analysis, knowledge: Knowledge, may_gloss: bool) -> str:
+    """With weekdays named, typos mended and rare nouns explained, and without the owner's name."""
+    rewordings: list[Callable[[Analysis], str]] = [with_weekdays]
+    if knowledge.content.encoder == STOCK_ENCODER:
+        rewordings.append(knowledge.speller.mended)
+    if may_gloss:
+        rewordings.append(functools.partial(with_owners_words, knows=knowledge.knows))
+    for reword in rewordings:
+        if (text := reword(question)) != question.text:
+            question = question.of(text)
+    return without_names(question.text, knowledge.content.own_names)
 
 
 def described(source: Topic | Passage, question: str, own_names: Sequence[str] = ()) -> str:

@@ -89,7 +89,7 @@ class Standing:
 
     def with_opinion(self, places: list[int], scores: Array) -> "Standing":
         """With another judge's log-odds for some candidates. It is yet to be calibrated."""
-        focus = self.shortlist.focus()
+        focus = set(stems(self.shortlist.focus()))
         lacking = [len(focus.difference(stems(text))) / max(len(focus), 1) for _, text in self.as_read(places)]
         earlier = self.rows[[self.places.index(at) for at in places]]
         before = [log_odds(self.chances[at]) for at in places]

@@ -145,6 +145,11 @@ class Knowledge:
         held = np.array([[own in self._stems_of(topic) for own in said] for topic in topics])
         return list((held @ rarities / rarities.sum()).tolist())
 
+    def knows(self, word: str) -> bool:
+        """Whether a topic or a passage has it."""
+        ids = term_ids(stems(word))
+        return any(bool(own.lexicon.idf(ids)[1].all()) for own in (self.indexes.topics, self.indexes.passages))
+
     def documents_say_more(self, text: str, topic: int) -> bool:
         """Whether the text has a word that the topic lacks, and a passage has."""
         lacking = [word for word in content_words(text) if not set(stems(word)).issubset(self._stems_of(topic))]

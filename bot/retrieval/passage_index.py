@@ -54,20 +54,13 @@ class PassageIndex:
         lexicon = TfIdf.fit([term_ids(stems(f"{passage.heading} {passage.titled_text}")) for passage in passages])
         return cls(vectors, np.cumsum([0, *map(len, groups)]), lexicon)
 
-    def search(
-        self, text: str, vector: Array, count: int, synonyms: Sequence[str] = (), foreign: Array | bool = False
-    ) -> list[Hit]:
-        """Best first. `synonyms` are stems that stand in for words which no passage has.
-
-        `foreign` marks the passages that are in another language than the question.
-        """
+    def search(self, text: str, vector: Array, count: int, foreign: Array | bool = False) -> list[Hit]:
+        """Best first. `foreign` marks the passages that are in another language than the question."""
         if len(self.starts) < 2:
             return []
         similarity = self.vectors @ vector
         closeness = (similarity[self.starts[:-1]] + np.maximum.reduceat(similarity, self.starts[:-1])) / 2
         overlap = self.lexicon.scores(term_ids(stems(text)))
-        if synonyms:
-            overlap = np.maximum(overlap, self.lexicon.scores(term_ids([*stems(text), *synonyms])) * 1.2)
         scores = closeness + LEXICAL_WEIGHT * overlap - _FOR_ANOTHER_LANGUAGE * foreign
         best = np.argpartition(-scores, min(count, len(scores)) - 1)[:count]
         return [

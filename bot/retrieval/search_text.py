@@ -2,18 +2,19 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from datetime import date
 
 from babel.dates import format_date
 from rapidfuzz import process
 from rapidfuzz.distance import OSA
 
-from nlu.analysis import Analysis
-from nlu.tokens import content_words
+from nlu.analysis import Analysis, sense_tagger
+from nlu.tokens import content_words, stems
 
 _NAME = re.compile(r"[A-Z][\w'’-]+(?: (?:(?:and|of|the|&) )?[A-Z][\w'’-]+)+")
 _WORD = re.compile(r"\b[a-z]{5,20}\b")
+_LONGEST_GLOSSED = 200  # characters
 _SAMPLE = 20_000  # texts
 
 
@@ -41,6 +42,19 @@ def with_weekdays(question: Analysis) -> str:
         name = format_date(day := date.fromisoformat(str(found.value)), "EEEE", question.locale.language)
         if day >= question.now.date() and name.lower() not in text.lower():
             text = f"{text[: found.end]} ({name}){text[found.end :]}"
+    return text
+
+
+def with_owners_words(question: Analysis, knows: Callable[[str], bool]) -> str:
+    """A noun that the material lacks is followed by the material's word for it: "can I bring my spaniel (dog)"."""
+    text = question.text
+    if question.locale.language != "en" or len(text) > _LONGEST_GLOSSED or all(map(knows, content_words(text))):
+        return text
+    for sense in reversed(question.senses):
+        is_known = all(map(knows, content_words(text[sense.start : sense.end])))
+        word = "" if is_known else next(filter(knows, sense_tagger().wordnet.names_for(sense.key)), "")
+        if word and not set(stems(word)).issubset(stems(text)):
+            text = f"{text[: sense.end]} ({word}){text[sense.end :]}"
     return text
 
 

@@ -90,10 +90,9 @@ class Feed:
 
     async def poll(self) -> None:
         """Finds what other servers stored, in case no notification came."""
-        watched = list(self._listeners)
-        for start in range(0, len(watched), 500):
-            some = watched[start : start + 500]
-            seqs = await self._database.run("", lambda sql, some=some: records.newest(sql, some))  # type: ignore[misc]
-            for conversation in some:
-                if any(listener.seq != seqs.get(conversation) for listener in self._listeners.get(conversation, ())):
-                    self.changed(conversation)
+        if not (watched := list(self._listeners)):
+            return
+        seqs = await self._database.run("", lambda sql: records.newest(sql, watched))
+        for conversation in watched:
+            if any(listener.seq != seqs.get(conversation) for listener in self._listeners.get(conversation, ())):
+                self.changed(conversation)

@@ -1,13 +1,15 @@
 """Which steps a message needs, and the `Evidence` that is put together from those that ran."""
 
+from dataclasses import replace
+
 from bot.content import flows
-from bot.content.material import topic_name
+from bot.content.material import FaqEntry, Topic, topic_name
 from bot.content.passages import Passage
 from bot.content.skills import Skill
 from bot.dialogue.built_ins import AUTHORS_OWN, social_skill
 from bot.dialogue.evidence import Evidence, Finding, Heard, Talk
 from bot.dialogue.slots import amending_skill
-from bot.dialogue.state import State
+from bot.dialogue.state import Reply, State
 from bot.retrieval.candidates import Shortlist
 from bot.retrieval.judge import NEAREST, Judged
 from bot.retrieval.knowledge import Knowledge
@@ -42,7 +44,7 @@ def needs_looking_up(heard: Heard, state: State, knowledge: Knowledge) -> bool:
 
 
 def needs_rewriting(heard: Heard, shortlist: Shortlist) -> bool:
-    return heard.acts.is_follow_up and shortlist.match.confidence < 1
+    return (heard.acts.is_follow_up or heard.acts.gives_and_asks) and shortlist.match.confidence < 1
 
 
 def needs_judging(heard: Heard, shortlist: Shortlist) -> bool:
@@ -61,6 +63,18 @@ def intent_of(judged: list[Judged]) -> Intent | None:
     return None
 
 
+def _without_the_rejected(finding: Finding, last: Reply) -> Finding:
+    """After "no, I mean…", the same answer comes again only if there is no other."""
+
+    def was_said(source: Topic | Passage) -> bool:
+        if isinstance(source, Passage):
+            return any(citation.text == source.text for citation in last.citations)
+        return isinstance(source, FaqEntry) and source.answer in last.text
+
+    others = [own for own in finding.judged if not was_said(own.candidate.source)]
+    return replace(finding, judged=others) if others and others[0].chance >= NEAREST else finding
+
+
 def evidence(
     message: Analysis,
     heard: Heard,
@@ -70,6 +84,8 @@ def evidence(
     findings: list[Finding],
     read_slots: SlotReader,
 ) -> Evidence:
+    if "unhelpful" in heard.acts and state.last:
+        findings = [_without_the_rejected(finding, state.last) for finding in findings]
     judged = findings[0].judged if findings else []
     leading = [finding.judged[0].candidate.source for finding in findings if finding.judged]
     picked = knowledge.by_name.get(heard.picked) if isinstance(heard.picked, str) else None
@@ -88,7 +104,9 @@ def evidence(
         findings,
         readings.of_current_form(message, heard, state, knowledge.skills, read_slots),
         readings.of_openings(message, heard, state, could_start, knowledge.skills, read_slots),
-        talk.offers(message, heard, state, knowledge, read_slots) if may_be_talk else Talk(),
+        talk.offers(message, heard, next(iter(findings), None), state, knowledge, read_slots)
+        if may_be_talk
+        else Talk(),
         requests.to_summarise(heard, state, knowledge.content.passages, judged) if wants_summary else [],
         intent,
     )

@@ -78,7 +78,9 @@ def _values(name: str, slot: Slot, message: Analysis) -> Iterator[Mention]:
                 "date": f"the {entity.value}th",
                 "duration": f"{entity.value} {unit}",
             }
-            for other in find_values(spelled.get(slot.type, ""), now):
+            # The day that is named can settle the hour, as "tonight" does.
+            days = [own.text for own in message.values if own.label == "date" and slot.type == "time"]
+            for other in find_values(", ".join([spelled.get(slot.type, ""), *days]), now):
                 if other.label == slot.type:
                     yield Mention(*span, (other.value, *other.alternatives), guessed=True)
 

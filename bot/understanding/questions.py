@@ -8,6 +8,8 @@ from bot.content.prompts import SEPARATOR, rewrite_prompt
 from bot.dialogue.evidence import Heard
 from bot.dialogue.state import State
 from models.network import TextNetwork, Unavailable
+from nlu.analysis import Analysis, Locale
+from nlu.focus import focus_of
 from nlu.tokens import stems
 
 Rewrite = Callable[[str, Sequence[tuple[str, str]]], str]
@@ -22,6 +24,7 @@ def standalone(
 ) -> list[str]:
     """For a message that leans on the turn before, asks several things, or rambles."""
     text, earlier, reply = heard.text, state.question, state.last.text if state.last else ""
+    is_short_follow_up = bool(earlier) and len(text.split()) <= _FOLLOW_UP_WORDS and not heard.acts.is_giving
     writers = [functools.partial(remote, text, state.history)] if remote else []
     if network and heard.language == "en":
         writers.append(functools.partial(network.write, rewrite_prompt(text, earlier, reply), [text, earlier]))
@@ -32,10 +35,21 @@ def standalone(
             log.info("A follow-up was not rewritten: %s", error)
             continue
         questions = [question.strip() for question in written.split(SEPARATOR) if question.strip()]
-        said, asked = set(stems(f"{earlier} {reply} {text}")), stems(written)
-        if asked and sum(stem in said for stem in asked) >= len(asked) / 2:  # or it has made a question up
+        is_made_up = not _mostly_in(written, f"{earlier} {reply} {text}")
+        is_lost = is_short_follow_up and stems(text) and not _mostly_in(text, written)
+        if not is_made_up and not is_lost:
             return list(dict.fromkeys(questions))[:MOST_QUESTIONS]
-    # Without the generator, a follow-up is read after the question that it follows.
-    if earlier and heard.acts["dependent"] >= _LEANING and len(text.split()) <= _FOLLOW_UP_WORDS:
-        return [f"{earlier[-150:]} {text}"]
+    if is_short_follow_up and heard.acts["dependent"] >= _LEANING:
+        return [_with_its_subject(heard, earlier)]
     return [text]
+
+
+def _with_its_subject(heard: Heard, earlier: str) -> str:
+    """Without the generator: "can children use it? (the sauna)", or else the two questions in a row."""
+    focus = focus_of(Analysis(earlier, heard.now, Locale(language=heard.language)))
+    return f"{heard.text} ({focus})" if focus else f"{earlier[-150:]} {heard.text}"
+
+
+def _mostly_in(text: str, other: str) -> bool:
+    own, others = stems(text), set(stems(other))
+    return sum(stem in others for stem in own) > len(own) / 2

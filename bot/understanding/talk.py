@@ -5,12 +5,13 @@ from dataclasses import replace
 
 import numpy as np
 
+from bot import builtin
 from bot.content.material import AGENTS_WORK, HELD_BACK, Exchange, FaqEntry, ReplyGroup, Topic, with_stand_ins
 from bot.content.skills import Skill, Slot
 from bot.dialogue.built_ins import social_skill
-from bot.dialogue.evidence import Heard, Learned, Talk
+from bot.dialogue.evidence import Finding, Heard, Learned, Talk
 from bot.dialogue.state import State
-from bot.retrieval.judge import NEAREST, chance_alone
+from bot.retrieval.judge import NEAREST, SETTLED, chance_alone
 from bot.retrieval.knowledge import Knowledge
 from bot.understanding import assign
 from bot.understanding.marks import SlotReader
@@ -37,19 +38,21 @@ def _vector(encoder: str, text: str) -> Array:
 @functools.lru_cache(2048)
 def _as_logged(text: str) -> str:
     """With the same stand-ins for names and numbers as the dialogues' messages were given."""
-    [(_, masked)] = masking.masked([("user", text)])
+    [(_, masked)] = masking.masked([("user", text)], greetings=builtin.greetings())
     return with_stand_ins(masked)
 
 
-def offers(message: Analysis, heard: Heard, state: State, knowledge: Knowledge, reader: SlotReader) -> Talk:
+def offers(
+    message: Analysis, heard: Heard, finding: Finding | None, state: State, knowledge: Knowledge, reader: SlotReader
+) -> Talk:
+    may_go_unanswered = finding is not None and all(own.chance < SETTLED for own in finding.judged)
     content = knowledge.content
     is_remark = not heard.acts.is_seeking and not social_skill(heard.acts)
+    mood = message.sentiment.label if (is_remark or may_go_unanswered) and is_english(message.text) else "neutral"
     if not (is_remark or content.reply_groups):
-        return Talk()
+        return Talk(mood=mood)
     is_encoded = content.encoder == STOCK_ENCODER and not heard.acts.is_literal
     vector = message.encoded.vector if is_encoded else _vector(content.encoder, message.text)
-    # Only a remark in English gets small talk.
-    mood = message.sentiment.label if is_remark and is_english(message.text) else "neutral"
     similarity = knowledge.indexes.small_talk @ vector
     stock = [(float(similarity[row]), knowledge.small_talk[row]) for row in np.argsort(-similarity)[:_NEAR_REPLIES]]
     if not content.reply_groups:
@@ -57,7 +60,9 @@ def offers(message: Analysis, heard: Heard, state: State, knowledge: Knowledge, 
     groups = [_group_of(reply, knowledge) for _, reply in state.dialogue]
     # One aside does not end a dialogue.
     recent = [content.reply_groups[own] for own in groups[-2:] if own != HELD_BACK and not state.forms]
-    learned = _learned(heard, state, knowledge, groups, recent[-1] if recent else None)
+    learned = _learned(
+        heard, finding.question if finding else heard.text, state, knowledge, groups, recent[-1] if recent else None
+    )
     is_asked = recent and groups[-1] != HELD_BACK and recent[-1].remembers
     answer = _answer(recent[-1], message, heard, reader) if is_asked else {}
     return Talk(learned, stock, mood, answer)
@@ -74,7 +79,7 @@ def _group_of(reply: str, knowledge: Knowledge) -> int:
 
 
 def _learned(
-    heard: Heard, state: State, knowledge: Knowledge, groups: list[int], last: ReplyGroup | None
+    heard: Heard, question: str, state: State, knowledge: Knowledge, groups: list[int], last: ReplyGroup | None
 ) -> Learned | None:
     """The history chooses among the replies. Whether any fits is for the nearest prompts, and the judge, to say."""
     content, model = knowledge.content, knowledge.indexes.replies
@@ -115,12 +120,12 @@ def _learned(
     if not is_seeking:
         return Learned(own.text, near, near, is_expected=False) if near >= _NEAR else None
     # A reply may hold the answer to a question that nobody in the logs asked.
-    related = np.maximum(closeness, model.wordings @ vector)
+    related = np.maximum(closeness, model.wordings @ _vector(content.encoder, _as_logged(question[:400])))
     judged = []
     for other in dict.fromkeys([group, *np.argsort(-related)[:_JUDGED].tolist()]):
         if related[other] >= _WORTH_JUDGING or is_answer:
             reply, prompts = content.reply_groups[other], [exchange.message for exchange in exchanges(other)]
-            chance = chance_alone(heard.text, _as_topic(reply, prompts), content.encoder != STOCK_ENCODER)
+            chance = chance_alone(question, _as_topic(reply, prompts), content.encoder != STOCK_ENCODER)
             judged.append(Learned(reply.text, chance, float(closeness[other]), is_expected=False))
     if is_answer and judged[0].chance >= NEAREST:  # the history speaks for it too
         return replace(judged[0], chance=1.0)

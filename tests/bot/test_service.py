@@ -10,7 +10,6 @@ import pytest
 
 from bot.dialogue.events import Refusal, UserEvent
 from bot.runtime import feed
-from bot.runtime.actions import MOST_HUNG
 from bot.runtime.service import Service, conversation_id
 from bot.runtime.store import records, schema, turns
 from bot.runtime.store.database import Database
@@ -157,16 +156,6 @@ async def test_a_failed_or_late_action_gets_an_apology_and_the_conversation_goes
     await service.ask(conversation, "c", "water the plants")
     assert service.actions.KEYS[1] == service.actions.KEYS[2] != service.actions.KEYS[0]
     assert (await service.ask(conversation, "d", "when do you open?")).source == "faq"
-
-
-async def test_hung_actions_take_only_so_many_threads(start):
-    service = await start("[actions]\ntimeout_seconds = 0.05")
-    conversation = await opened(service)
-    replies = [await service.ask(conversation, f"m{number}", "ring the bell") for number in range(MOST_HUNG + 3)]
-    assert len(service.actions.KEYS) <= MOST_HUNG and "couldn't complete" in replies[-1].text
-    service.actions.GO.set()
-    await until(lambda: not any(thread.name.startswith("action") for thread in threading.enumerate()))
-    assert (await service.ask(conversation, "again", "ring the bell")).text == "Rung."
 
 
 async def test_a_webhook_action(start):

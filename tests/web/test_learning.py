@@ -31,3 +31,13 @@ def test_the_job_suggests_choices_and_synonyms_from_customers_messages(small_bot
         assert "burrata" in report and "example.com" not in report
         server.request("DELETE", "/v1/learning", **ADMIN)
         assert server.request("GET", "/v1/learning", **ADMIN)[1]["status"] == "idle"
+
+
+def test_a_deletion_on_another_server_ends_the_job(small_bot, cluster):
+    settings = {"store__url": cluster.new_database(), "server__admin_token": "admin"}
+    with Server(small_bot, **settings) as learning, Server(small_bot, **settings) as other:
+        token = other.say("my zebra is called Quagmire")["token"]
+        assert learning.request("POST", "/v1/learning", **ADMIN)[0] == 202
+        assert learning.request("GET", "/v1/learning", **ADMIN)[1]["status"] != "idle"
+        other.request("DELETE", "/v1/conversation", authorization=f"Bearer {token}")
+        assert learning.request("GET", "/v1/learning", **ADMIN)[1]["status"] == "idle"

@@ -12,6 +12,7 @@ import pytest
 
 from benchmarks.faults import survive
 from benchmarks.harness import CHINWAG, Process, Server, free_port
+from bot.runtime.actions import MOST_HUNG
 from bot.runtime.service import conversation_id
 from chinwag_client import Client, Refused
 from tests.helpers import FAQ, eventually, write
@@ -165,6 +166,17 @@ def test_deleted_text_leaves_the_files_at_once(small_bot):
         assert any(b"Quagmire" in path.read_bytes() for path in small_bot.glob("conversations.db*"))
         assert server.request("DELETE", "/v1/conversation", authorization=f"Bearer {token}")[0] == 204
         assert not any(b"uagmire" in path.read_bytes() for path in small_bot.glob("conversations.db*"))
+
+
+def test_hung_actions_take_only_so_many_threads(small_bot):
+    with Server(small_bot, actions__timeout_seconds=0.05) as server:
+        for _ in range(MOST_HUNG):
+            server.say("ring the bell")
+        threads = psutil.Process(server.process.pid).num_threads()
+        assert {server.say("ring the bell")["source"] for _ in range(30)} == {"error"}
+        assert psutil.Process(server.process.pid).num_threads() < threads + 10
+        write(small_bot, {"go": ""})
+        eventually(lambda: server.say("ring the bell")["text"] == "Rung.")
 
 
 def test_a_short_message_passes_long_ones(small_bot):

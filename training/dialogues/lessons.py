@@ -45,6 +45,20 @@ def _without_claims(log: Log, permitted: list[str]) -> list[str | None]:
     return found
 
 
+def _with_usual_answers(
+    said: list[list[str | None]], permitted: list[list[str]], logs: Sequence[Log]
+) -> list[list[str | None]]:
+    """An agent who gives the usual answer, and adds a word on this customer's case, has still given it."""
+    usual = {reply for replies in said for reply in replies if reply}
+    return [
+        [
+            words if words in usual and words != whole else reply
+            for reply, words, (_, whole) in zip(replies, shared, log.turns, strict=True)
+        ]
+        for replies, shared, log in zip(said, permitted, logs, strict=True)
+    ]
+
+
 def _grouped(said: list[list[str | None]], encode: Encode) -> list[list[str]]:
     """Wordings of one reply, the commonest first. Two that are said in the same conversations are not one."""
     counts = Counter(reply for replies in said for reply in replies if reply is not None)
@@ -105,7 +119,7 @@ def learn(content: Content, logs: Sequence[Log], encode: Encode) -> list[str]:
     if not logs:
         return []
     permitted = _permitted(logs)
-    said = list(map(_without_claims, logs, permitted))
+    said = _with_usual_answers(list(map(_without_claims, logs, permitted)), permitted, logs)
     groups = _grouped(said, encode)
     number = {wording: at for at, wordings in enumerate(groups) for wording in wordings}
     content.dialogues = [

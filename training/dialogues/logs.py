@@ -35,7 +35,6 @@ def read_logs(path: Path, staff: Sequence[str], is_approved: bool) -> list[Log]:
     dialogues, seen, logs = read_dialogues(path, staff), Counter[str](), []
     is_multilingual = not is_english(" ".join(text for own in dialogues[:20] for _, text in own))
     read = ActReader(is_multilingual, None)
-    greetings = builtin.phrases("en")["acts"]["greet"].split("|")
     claim = functools.cache(lambda reply: read.claims(with_stand_ins(reply)))
 
     def claims(turns: list[tuple[str, str]]) -> Iterator[float]:
@@ -49,7 +48,7 @@ def read_logs(path: Path, staff: Sequence[str], is_approved: bool) -> list[Log]:
         seen[opening] += not is_one_customer
         identity = hashlib.sha256(f"{opening} {seen[opening]}".encode(errors="replace")).hexdigest()[:16]
         # The owner's own phone number, in a reply that they have read, is no customer's detail.
-        masked = masking.masked(dialogue, ("user",) if is_approved else ("user", "bot"), greetings)
+        masked = masking.masked(dialogue, ("user",) if is_approved else ("user", "bot"), builtin.greetings())
         if turns := list(_turns(masked)):
             logs.append(Log(turns=turns, claims=list(claims(turns)), identity=identity, is_approved=is_approved))
     return logs

@@ -136,8 +136,9 @@ def _questions(sources: Sources, subjects: Sequence[Subject], chance: random.Ran
     for rewrite in rewrites:
         needed = ["dependent"] if rewrite.questions != [rewrite.message] else []
         others = [some_answer(rewrite.language) for _ in range(2 if rewrite.earlier else 0)]
+        unsure = set() if rewrite.earlier else {"value"}  # some answer a form as well
         for context in (rewrite.reply, *others):
-            yield pair_of(context, as_typed(rewrite.message, chance), needed, [*certain, "dependent"])
+            yield pair_of(context, as_typed(rewrite.message, chance), needed, {*certain, "dependent"} - unsure)
     for line in (own for own in lines if own.acts <= _AFTER_ANY_ANSWER):
         for _ in range(3 if line.acts & {"more", "unhelpful", "summary", "meaning"} else 1):
             yield typed(line, some_answer(line.language), chance)

@@ -63,11 +63,11 @@ def _wordnet_files(sources: Sources) -> dict[str, list[str]]:
 
 
 def _lexicon(sources: Sources, seen: Counter[str]) -> tuple[dict[str, bytes], list[str], list[int]]:
-    """WordNet's three tables, and each synset's full description and lexicographer file."""
+    """WordNet's tables, and each synset's full description and lexicographer file."""
     files = _wordnet_files(sources)
     index: dict[tuple[str, str], int] = {}
     synsets: list[str] = []
-    descriptions, groups = [], []
+    descriptions, groups, parents = [], [], []
     for pos, name in _FILES.items():
         for line in (line for line in files[f"data.{name}"] if line[0] != " "):
             fields, gloss = line.partition(" | ")[0].split(), line.partition(" | ")[2].strip()
@@ -76,6 +76,7 @@ def _lexicon(sources: Sources, seen: Counter[str]) -> tuple[dict[str, bytes], li
             synsets.append(f"{' '.join(lemmas)}|{gloss.partition(chr(34))[0].strip('; :') or gloss}")
             descriptions.append(f"{', '.join(lemmas[:4]).replace('_', ' ')}: {gloss}"[:170])
             groups.append(int(fields[1]))
+            parents.append((pos, fields[fields.index("@") + 1]) if "@" in fields and pos == "1" else None)
     senses = []
     for key, offset, rank, _ in map(str.split, files["index.sense"]):
         senses.append(f"{key} {index[key.partition('%')[2][0].replace('5', '3'), offset]} {rank} {seen[key]}")
@@ -85,7 +86,8 @@ def _lexicon(sources: Sources, seen: Counter[str]) -> tuple[dict[str, bytes], li
         for form, *lemmas in map(str.split, files[f"{name}.exc"])
         for lemma in lemmas
     ]
-    tables = {"senses": sorted(senses), "synsets": synsets, "irregular": sorted(irregular)}
+    broader = [str(index[parent]) if parent else "" for parent in parents]
+    tables = {"senses": sorted(senses), "synsets": synsets, "irregular": sorted(irregular), "broader": broader}
     return (
         {name: "".join(line + "\n" for line in lines).encode() for name, lines in tables.items()},
         descriptions,

@@ -8,7 +8,7 @@ from pydantic import RootModel
 
 from bot.runtime.store import review
 from training.editing import synonyms
-from web.learning import job_of
+from web.learning import CurrentJob
 from web.requests import body, service_of
 from web.studio.editing import edit, root_of
 
@@ -16,8 +16,8 @@ router = APIRouter()
 
 
 @router.get("/synonyms")
-async def suggested(request: Request) -> list[dict[str, Any]]:
-    service, slots = service_of(request), tomllib.loads(job_of(request).status.suggestions).get("slots", {})
+async def suggested(request: Request, job: CurrentJob) -> list[dict[str, Any]]:
+    service, slots = service_of(request), tomllib.loads(job.status.suggestions).get("slots", {})
     groups = [[word, *others] for slot in slots.values() for word, others in slot.get("synonyms", {}).items()]
     learned = {word: group for group in groups for word in group}
     found = synonyms.suggest(await service.read(review.form_turns), service.assistant.knowledge.skills, learned)

@@ -11,11 +11,20 @@ from bot.runtime.store import turns
 from bot.runtime.store.connections import Connection
 
 PAGE = 200
+_MOST_PARAMETERS = 500
 
 
 def newest(sql: Connection, conversations: Sequence[str]) -> dict[str, int]:
-    marks = ", ".join("?" * len(conversations))
-    return dict(sql(f"SELECT id, seq FROM conversations WHERE id IN ({marks})", *conversations))
+    """The number of the last event of each that exists."""
+    found: dict[str, int] = {}
+    for start in range(0, len(conversations), _MOST_PARAMETERS):
+        some = conversations[start : start + _MOST_PARAMETERS]
+        found.update(sql(f"SELECT id, seq FROM conversations WHERE id IN ({', '.join('?' * len(some))})", *some))
+    return found
+
+
+def all_exist(sql: Connection, conversations: Sequence[str]) -> bool:
+    return len(newest(sql, conversations)) == len(conversations)
 
 
 def events_after(sql: Connection, conversation: str, seq: int) -> list[Event]:
