@@ -1,5 +1,7 @@
 """`decide` on made-up evidence. No model is loaded."""
 
+from dataclasses import replace
+
 import pytest
 
 from bot.content.documents import Page, Paragraph, Run, Section
@@ -9,7 +11,7 @@ from bot.content.settings import Settings
 from bot.content.skills import Skill
 from bot.dialogue.acts import Acts
 from bot.dialogue.decide import Decider
-from bot.dialogue.evidence import Evidence, Finding, Heard, Mention, Reading
+from bot.dialogue.evidence import Evidence, Finding, Heard, Mention, Reading, Talk
 from bot.dialogue.plans import Answer, Entry, Outcome, RunAction
 from bot.dialogue.state import Place, Reply, State
 from bot.retrieval.candidates import Candidate
@@ -139,3 +141,19 @@ def test_forgetting_takes_what_is_named_or_else_everything():
 def test_a_question_of_fact_has_its_entry_answered_directly():
     asked = Finding("dogs ok?", "yesno", finding((DOGS, 0.9)).judged)
     assert reply_to(asked).pieces == [Entry(DOGS, "dogs ok?", "yesno")]
+
+
+def test_a_question_that_comes_with_a_value_is_answered_and_the_value_taken():
+    asking = DECIDER.decide(State(), evidence(finding((BOOK, 0.9))))[0]
+    state, plan = DECIDER.decide(asking, evidence(finding((DOGS, 0.9)), acts={"value": 1, "ask": 1}, people=3))
+    assert [piece.text for piece in plan.pieces] == ["On a lead.", "Book for 3?"]
+    assert state.is_confirming
+
+
+def test_an_unhappy_customer_is_offered_a_person_at_the_first_miss():
+    decider = replace(DECIDER, settings=Settings(handoff={"enabled": True}))
+    calm = evidence(finding((DOGS, 0.01)))
+    offers = [
+        decider.decide(State(), own)[0].offered_person for own in (calm, replace(calm, talk=Talk(mood="negative")))
+    ]
+    assert offers == [False, True]

@@ -59,3 +59,9 @@ def test_a_long_section_is_given_in_parts_that_lose_nothing():
 def test_a_bare_introduction_goes_on_into_its_subsection():
     found = shown("# Export\n\nYou can export.\n\n## As CSV\n\n1. Click Export.", "howto", "You can")[1]
     assert found.text == "You can export.\n\n**As CSV**\n\n1. Click Export."
+
+
+def test_only_the_likely_rows_of_a_long_table_are_shown():
+    rows = "".join(f"| Command {at} | Ctrl-{at} | Does the thing that is numbered {at} |\n" for at in range(40))
+    text = shown(f"| Action | Key | Note |\n|-|-|-|\n{rows}", "howto", "Ctrl-27,")[1].text
+    assert "Key: Ctrl-27" in text and text.count("Action:") == 3

@@ -153,3 +153,10 @@ def test_entries_and_skills_are_drafted_from_what_recurs(support):
         ("May I have your name?", "person"),
         ("When do you arrive?", "date"),
     ]
+
+
+async def test_a_usual_answer_is_learned_from_a_reply_that_adds_a_claim(tmp_path):
+    usual = "You can swap recipes under My Menu until five days before delivery."
+    plain = [[f"can I change my {own}?", usual] for own in ("meals", "dinners", "food")]
+    write(tmp_path, {"dialogues/a.jsonl": logs(*plain, ["how do I swap a recipe?", f"{usual} I have refunded you."])})
+    assert await said_to(tmp_path, "how do I swap a recipe?") == usual

@@ -32,7 +32,7 @@ parser.add_argument(
     "--data", type=Path, default=Path.home() / ".cache/chinwag/data", help="missing files are downloaded here"
 )
 parser.add_argument("--out", type=Path, help="the weight file to write (default: the stock one)")
-parser.add_argument("--top-up", type=float, metavar="MINUTES", help="go on training the stock adapter, acts or slots")
+parser.add_argument("--top-up", type=float, metavar="MINUTES", help="go on training the stock weights")
 arguments = parser.parse_args()
 sources, out = Sources(arguments.data), arguments.out or weights.stock(FILES.get(arguments.name, arguments.name))
 try:

@@ -11,7 +11,7 @@ from bot.content.material import FaqEntry
 from bot.content.passages import Passage
 from bot.dialogue.acts import COURTESIES
 from training.pair_readers import UNKNOWN, Pair
-from training.recipes import act_examples, fitting, short_sources
+from training.recipes import act_examples, fitting, short_sources, topping_up
 from training.recipes.sources import Sources
 from training.recipes.subjects import WRITTEN, Asked, Subject, as_dated, as_typed, fields_of, written_subjects
 
@@ -130,3 +130,9 @@ def examples(sources: Sources, is_held_out: bool, chance: random.Random) -> list
 def build(sources: Sources, out: Path) -> str:
     chance = random.Random(0)
     return fitting.checker(examples(sources, False, chance), examples(sources, True, chance), out)
+
+
+def top_up(sources: Sources, minutes: float, out: Path) -> str:
+    chance = random.Random(1)
+    reader = topping_up.adapted_reader(checks.CHECKER, examples(sources, False, chance), minutes, out)
+    return fitting.checkers_score(reader, examples(sources, True, chance))

@@ -16,6 +16,7 @@ from models.cache import cache_folder
 from models.encoder import MULTILINGUAL_ENCODER, STOCK_ENCODER
 from models.hub import model_file
 from models.networks import lora
+from models.networks.readers import PairReader
 from models.networks.seq2seq import Seq2Seq, load_pretrained
 from models.vocabulary import Vocabulary
 from training import loop, pair_readers, seq2seq, verdicts
@@ -26,6 +27,7 @@ GENERATOR = "google/flan-t5-base"
 JUDGE, MULTILINGUAL_JUDGE = "cross-encoder/ms-marco-MiniLM-L6-v2", "cross-encoder/mmarco-mMiniLMv2-L12-H384-v1"
 CLOSE_READER, CHECKER = "mixedbread-ai/mxbai-rerank-xsmall-v1", "cross-encoder/nli-deberta-v3-xsmall"
 ADAPTER_RANK = 48
+ADAPTED_LAYERS = 10  # of the close judge and the checker
 JUDGE_OUTPUTS = ("answers", "evidence")
 
 
@@ -87,17 +89,31 @@ def judges(english: list[Pair], others: list[Pair], held_out: Sequence[Pair], te
 
 def close_reader(pairs: Sequence[Pair], held_out: Sequence[Pair], out: Path) -> str:
     reader = pair_readers.fit_reader(
-        CLOSE_READER, JUDGE_OUTPUTS, pairs, schedule(6e-4, out), epochs=1, tuned_layers=10, batch_pieces=2400
+        CLOSE_READER,
+        JUDGE_OUTPUTS,
+        pairs,
+        schedule(6e-4, out),
+        epochs=1,
+        tuned_layers=ADAPTED_LAYERS,
+        batch_pieces=2400,
     )
     pair_readers.save_reader(reader, out, CLOSE_READER, JUDGE_OUTPUTS)
+    return close_readers_score(reader, held_out)
+
+
+def close_readers_score(reader: PairReader, held_out: Sequence[Pair]) -> str:
     return _precision(held_out, pair_readers.first_outputs(reader, CLOSE_READER, held_out)[:, 0])
 
 
 def checker(pairs: Sequence[Pair], held_out: Sequence[Pair], out: Path) -> str:
     reader = pair_readers.fit_reader(
-        CHECKER, CHECKS, pairs, schedule(6e-4, out), epochs=2, tuned_layers=10, batch_pieces=1600
+        CHECKER, CHECKS, pairs, schedule(6e-4, out), epochs=2, tuned_layers=ADAPTED_LAYERS, batch_pieces=1600
     )
     pair_readers.save_reader(reader, out, CHECKER, CHECKS)
+    return checkers_score(reader, held_out)
+
+
+def checkers_score(reader: PairReader, held_out: Sequence[Pair]) -> str:
     wanted, found = (
         torch.tensor([pair.labels for pair in held_out]),
         pair_readers.first_outputs(reader, CHECKER, held_out),

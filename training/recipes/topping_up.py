@@ -11,6 +11,7 @@ from tqdm import tqdm
 from models import weights
 from models.hub import model_file
 from models.networks import lora
+from models.networks.readers import PairReader
 from models.networks.seq2seq import load_pretrained
 from models.pairs import Reading, pair_model, sigmoid
 from models.vocabulary import Vocabulary
@@ -51,6 +52,23 @@ def reader(name: str, pairs: Sequence[Pair], minutes: float, out: Path) -> str:
     )
     pair_readers.save_reader(tuned, out, details["base"], model.outputs)
     return f"{name}: {len(missed)} of {len(pairs)} examples were not yet learned"
+
+
+def adapted_reader(name: str, pairs: Sequence[Pair], minutes: float, out: Path) -> PairReader:
+    """For the close judge and the checker, which are too slow to look for their mistakes first."""
+    details = weights.load(weights.stock(name), "pair reader")[1]
+    tuned = pair_readers.fit_reader(
+        details["base"],
+        details["outputs"],
+        pairs,
+        fitting.schedule(3e-4, out, minutes),
+        epochs=1,
+        tuned_layers=fitting.ADAPTED_LAYERS,
+        batch_pieces=2400,
+        start=weights.stock(name),
+    )
+    pair_readers.save_reader(tuned, out, details["base"], details["outputs"])
+    return tuned
 
 
 def adapter(examples: Sequence[seq2seq.Example], judged: Sequence[verdicts.Verdict], minutes: float, out: Path) -> None:
