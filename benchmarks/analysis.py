@@ -10,6 +10,7 @@ from typing import Any
 from unittest.mock import PropertyMock, patch
 
 from benchmarks.harness import Context
+from bot import builtin
 from bot.content.settings import load_settings
 from bot.dialogue.acts import Acts
 from bot.dialogue.state import Reply
@@ -17,8 +18,7 @@ from bot.retrieval import candidates
 from bot.retrieval.knowledge import Knowledge
 from bot.runtime.assistant import Assistant, make_generator
 from bot.runtime.conversation import Conversation
-from bot.understanding import talk
-from nlu.analysis import Analysis
+from bot.understanding import questions, talk
 from training.build import current_build
 
 _SET = tomllib.loads(Path(__file__).with_suffix(".toml").read_text("utf-8"))
@@ -34,9 +34,13 @@ def _holds_briefly(reply: Reply, expected: str) -> bool:
     return _holds(reply, expected) and len(reply.text.split()) <= _MOST_WORDS
 
 
+def _has(reply: Reply, expected: str) -> bool:
+    return expected.lower() in reply.text.lower()
+
+
 def _fits_the_mood(reply: Reply, expected: str) -> bool:
-    """As the stock tagger reads the reply."""
-    return Analysis(reply.text, _TODAY).sentiment.label == expected
+    """None of these messages has an answer. Only an unhappy customer should be offered a person at once."""
+    return (builtin.wording("en")["person"] in reply.buttons) == (expected == "negative")
 
 
 # For each part: when a reply is right, and how the part is switched off.
@@ -46,15 +50,9 @@ _PARTS: dict[str, tuple[Callable[[Reply, str], bool], Callable[[], Any]]] = {
         lambda: patch.object(Acts, "kind", PropertyMock(return_value="fact")),
     ),
     "entities": (_holds_briefly, lambda: patch.object(candidates, "with_weekdays", lambda question: question.text)),
-    "senses": (
-        lambda reply, expected: expected.lower() in reply.text.lower(),
-        lambda: patch.object(candidates, "_synonyms", return_value=[]),
-    ),
-    "focus": (_holds, lambda: patch.object(candidates, "focus_of", return_value=set())),
-    "language": (
-        lambda reply, expected: expected.lower() in reply.text.lower(),
-        lambda: patch.object(Knowledge, "passages_not_in", return_value=False),
-    ),
+    "senses": (_holds, lambda: patch.object(candidates, "with_owners_words", lambda question, knows: question.text)),
+    "focus": (_has, lambda: patch.object(questions, "focus_of", return_value="")),
+    "language": (_has, lambda: patch.object(Knowledge, "passages_not_in", return_value=False)),
     "mood": (_fits_the_mood, lambda: patch.object(talk, "is_english", return_value=False)),
 }
 
@@ -72,12 +70,14 @@ def _assistant(folder: Path, languages: list[str], settings_text: str = "") -> A
     return assistant
 
 
+async def _last_reply(assistant: Assistant, messages: list[str]) -> Reply:
+    conversation = Conversation(assistant, lambda: _TODAY)
+    return [await conversation.say(text) for text in messages][-1]
+
+
 def _share_right(assistant: Assistant, part: str) -> float:
     is_right = _PARTS[part][0]
-    return mean(
-        is_right(asyncio.run(Conversation(assistant, lambda: _TODAY).say(text)), expected)
-        for text, expected in _SET[part]
-    )
+    return mean(is_right(asyncio.run(_last_reply(assistant, messages)), expected) for *messages, expected in _SET[part])
 
 
 def _compared(assistant: Assistant, part: str) -> str:
@@ -87,14 +87,13 @@ def _compared(assistant: Assistant, part: str) -> str:
 
 
 def switched_off(context: Context) -> None:
-    english, bilingual = _assistant(context.scratch / "en", ["en"]), _assistant(context.scratch / "both", ["en", "es"])
+    english = _assistant(context.scratch / "en", ["en"], "[handoff]\nenabled = true")
+    others = {
+        "language": _assistant(context.scratch / "both", ["en", "es"]),
+        "focus": _assistant(context.scratch / "busy", ["en"], '[generator]\nbackend = "off"'),  # as under load
+    }
     for part in _PARTS:
-        print(f"{part}: {_compared(bilingual if part == 'language' else english, part)}")
+        print(f"{part}: {_compared(others.get(part, english), part)}", flush=True)
 
 
-def mood_without_the_generator(context: Context) -> None:
-    assistant = _assistant(context.scratch, ["en"], '[generator]\nbackend = "off"')
-    print(f"mood, with the n-gram writer: {_compared(assistant, 'mood')}")
-
-
-PARTS = (switched_off, mood_without_the_generator)
+PARTS = (switched_off,)
