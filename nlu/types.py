@@ -11,6 +11,10 @@ class Language:
     code: str  # ISO 639-1, or "und"
     confidence: float
 
+    @property
+    def is_clear(self) -> bool:
+        return self.confidence >= 0.9
+
 
 @dataclass(frozen=True)
 class Intent:

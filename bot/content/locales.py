@@ -8,7 +8,7 @@ def conversation_language(current: str, text: str, spoken: list[str]) -> str:
     """The first clear message sets the language. After that it takes a whole sentence to change it."""
     if len(spoken) > 1:
         found = language_identifier()(text, spoken)
-        clear = found.confidence > 0.9 and len(words(text)) >= 4 if current in spoken else found.confidence > 0.5
+        clear = found.is_clear and len(words(text)) >= 4 if current in spoken else found.confidence > 0.5
         if clear and found.code in spoken:
             return found.code
     return current if current in spoken else ""

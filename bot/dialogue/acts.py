@@ -15,6 +15,7 @@ COURTESIES: tuple[Act, ...] = ("goodbye", "thanks", "greet")
 REPAIRS: tuple[Act, ...] = ("cancel", "restart", "back", "skip", "why", "repeat", "wait")
 _LIKELY = 0.5
 PLAIN = 0.9  # the chance from which an act may do what is hard to undo
+_DECISIVE = 0.75  # the lead of a yes over a no, or of a no over a yes, from which it is an answer
 _COSTLY_TO_MISS = {"crisis": 0.35, "person": 0.2, "dependent": 0.15}  # a lower chance is enough for these
 
 
@@ -75,7 +76,7 @@ class Acts:
     @property
     def answer(self) -> bool | None:
         """Yes or no, if it is clearly one of them."""
-        if "wait" in self or abs(self["yes"] - self["no"]) < 0.75:
+        if "wait" in self or abs(self["yes"] - self["no"]) < _DECISIVE:
             return None
         if self["yes"] < self["no"]:
             return False

@@ -107,7 +107,7 @@ def _is_aside(turn: Turn) -> bool:
         return False
     if acts.best_of(_ASIDES):
         return not _takes_any_text(turn) or acts.giving < 1 - PLAIN
-    if acts.seeking <= max(acts.giving, 0.5) or _restates_the_skill(turn):
+    if not acts.is_seeking or acts.seeking <= acts.giving or _restates_the_skill(turn):
         return False
     if answering.has_answer(turn):
         return not _takes_any_text(turn) or acts.seeking > PLAIN

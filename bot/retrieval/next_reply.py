@@ -17,7 +17,7 @@ from nlu.tokens import words
 REMEMBERED_TURNS = 16
 _MOST_GROUPS = 400  # rarer ones, which the author wrote, are found by their prompts alone
 _MOST_TURNS = 40_000
-_ASTRAY = 0.4
+_ASTRAY = 0.4  # the share of earlier replies that are swapped for others, in training
 _WORD_PLACES = 256
 
 

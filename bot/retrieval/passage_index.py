@@ -13,8 +13,8 @@ from nlu.tokens import content_words, stems
 
 # A vector for each sentence finds one fact in a mixed paragraph, but triples the time to index.
 MOST_SENTENCE_VECTORS = 12_000
-LEXICAL_WEIGHT = 0.4
-_FOR_ANOTHER_LANGUAGE = 0.3
+LEXICAL_WEIGHT = 0.4  # of shared words, beside the cosine
+_FOR_ANOTHER_LANGUAGE = 0.3  # taken off the score of a passage that is not in the user's language
 _CODE_CHARACTERS = 80
 
 

@@ -15,7 +15,7 @@ from models.weights import Array
 # Both were set on held-out subjects. Answers from the first on are right as often as the judge's sure ones.
 AT_SIGHT, WORTH_READING = 0.93, 0.007
 WORTH_READING_MULTILINGUAL = 0.002  # that retriever is weaker
-_UNRIVALLED = 0.1
+_UNRIVALLED = 0.1  # the chance that the other candidates may share, for one to be answered at sight
 _MOST_UNDER_LOAD, _RIVAL = 4, 0.1  # candidates, and their share of the best one's chance
 
 

@@ -107,7 +107,7 @@ class Translator:
 
 def _language_of(text: str) -> str:
     found = language_identifier()(text)
-    return found.code if found.confidence > 0.9 else "en"
+    return found.code if found.is_clear else "en"
 
 
 def _parts(text: str) -> list[tuple[int, int, str]]:
@@ -137,7 +137,7 @@ async def _checked(model: Model, sentence: str, target: str) -> str | None:
 def _is_in(language: str, text: str) -> bool:
     """T5 now and then writes an English sentence of its own instead."""
     found = language_identifier()(text, [language])
-    return found.code == language or found.confidence < 0.9 or language not in language_identifier().codes
+    return found.code == language or not found.is_clear or language not in language_identifier().codes
 
 
 def is_faithful(original: str, written: str, names: Sequence[str]) -> bool:

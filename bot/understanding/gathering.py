@@ -19,7 +19,7 @@ from nlu.analysis import Analysis
 from nlu.tokens import plain, words
 from nlu.types import Intent
 
-_UNLIKELY = 0.1
+_UNLIKELY = 0.1  # a chance of a question below which a built-in skill need not wait for the judge
 _ONE_QUESTION = 100  # characters
 
 

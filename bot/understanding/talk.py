@@ -23,10 +23,10 @@ from nlu.analysis import Analysis, is_english
 _NEAR_REPLIES = 8
 # Cosines with a prompt in the dialogues: the same thing said, nearly, and on the same subject.
 _SAME, _NEAR, _RELATED = 0.85, 0.72, 0.45
-_WORTH_JUDGING = 0.3
+_WORTH_JUDGING = 0.3  # the cosine below which no time is spent on a reply
 _JUDGED, _PROMPTS, _COMPARED = 6, 4, 200  # groups of replies; the messages that stand for each, and of how many
 _FOR_THE_ANSWER, _FOR_AN_OPENING = 2, 20  # what a cosine counts for, beside the history's log-chance
-_FOR_GIVING_UP = 0.25
+_FOR_GIVING_UP = 0.25  # what "only a person can do that" counts for, beside a reply
 _AS_NEAR = 0.1  # prompts this much further off than the nearest still count
 
 

@@ -16,8 +16,6 @@ from bot.understanding.marks import SlotReader
 from nlu.analysis import Analysis, Locale
 from nlu.tokens import plain, sentences, words
 
-_CLEARLY = 0.9  # the language identifier's confidence
-
 
 @dataclass(frozen=True)
 class Understander:
@@ -101,6 +99,6 @@ class Understander:
 
     def foreign_language(self, message: Analysis) -> str:
         found = message.language
-        if found.code in (*self.knowledge.content.languages, "und") or found.confidence < _CLEARLY:
+        if found.code in (*self.knowledge.content.languages, "und") or not found.is_clear:
             return ""
         return "" if message.text.isascii() and len(words(message.text)) < 3 else found.code

@@ -4,6 +4,7 @@ Shapes: B batch, L word pieces, D width.
 """
 
 import copy
+import functools
 import json
 from pathlib import Path
 
@@ -39,6 +40,25 @@ class Layer(nn.Module):
         return fed
 
 
+def filled_from(stored: dict[str, Tensor], module: nn.Module, *names: str) -> nn.Module:
+    """The module, with the checkpoint's parameters under those names, joined."""
+    module.load_state_dict({key: torch.cat([stored[f"{name}.{key}"] for name in names]) for key in module.state_dict()})
+    return module
+
+
+def fill_after_attention(stored: dict[str, Tensor], layer: nn.Module, prefix: str) -> None:
+    """BERT's and DeBERTa's checkpoints name these alike."""
+    names = {
+        "attention_out": "attention.output.dense",
+        "attention_norm": "attention.output.LayerNorm",
+        "feed_in": "intermediate.dense",
+        "feed_out": "output.dense",
+        "feed_norm": "output.LayerNorm",
+    }
+    for ours, theirs in names.items():
+        filled_from(stored, layer.get_submodule(ours), prefix + theirs)
+
+
 class Bert(nn.Module):
     def __init__(self, model: str) -> None:
         super().__init__()
@@ -51,9 +71,7 @@ class Bert(nn.Module):
             stored["embeddings.position_embeddings.weight"] = stored["embeddings.position_embeddings.weight"][2:]
         self.width, heads = config["hidden_size"], config["num_attention_heads"]
 
-        def filled(module: nn.Module, *names: str) -> nn.Module:
-            module.load_state_dict({k: torch.cat([stored[f"{n}.{k}"] for n in names]) for k in module.state_dict()})
-            return module
+        filled = functools.partial(filled_from, stored)
 
         def table(name: str) -> nn.Module:
             return filled(nn.Embedding(*stored[f"embeddings.{name}.weight"].shape), f"embeddings.{name}")
@@ -68,11 +86,7 @@ class Bert(nn.Module):
             for part in ("weight", "bias"):  # scaling the queries once saves doing it on every call
                 stored[f"{prefix}attention.self.query.{part}"] *= (self.width // heads) ** -0.5
             filled(layer.qkv, *(f"{prefix}attention.self.{part}" for part in ("query", "key", "value")))
-            filled(layer.attention_out, prefix + "attention.output.dense")
-            filled(layer.attention_norm, prefix + "attention.output.LayerNorm")
-            filled(layer.feed_in, prefix + "intermediate.dense")
-            filled(layer.feed_out, prefix + "output.dense")
-            filled(layer.feed_norm, prefix + "output.LayerNorm")
+            fill_after_attention(stored, layer, prefix)
             self.layers.append(layer)
         self.projection: nn.Module = nn.Identity()
         self.eval()

@@ -3,6 +3,7 @@
 Shapes: B batch, H heads, L word pieces, D width, d a head's width.
 """
 
+import functools
 import json
 import math
 
@@ -11,7 +12,7 @@ from torch import Tensor, nn
 from torch.nn import functional as F
 
 from models.hub import model_file
-from models.networks.bert import is_text
+from models.networks.bert import fill_after_attention, filled_from, is_text
 from models.networks.seq2seq import load_weights, padding_bias, split_heads
 
 LONGEST = 384  # pieces
@@ -62,9 +63,7 @@ class Deberta(nn.Module):
         stored = {name.removeprefix("deberta."): own.float() for name, own in load_weights(model).items()}
         self.width, heads = config["hidden_size"], config["num_attention_heads"]
 
-        def filled(module: nn.Module, *names: str) -> nn.Module:
-            module.load_state_dict({k: torch.cat([stored[f"{n}.{k}"] for n in names]) for k in module.state_dict()})
-            return module
+        filled = functools.partial(filled_from, stored)
 
         self.pieces = nn.Embedding.from_pretrained(stored["embeddings.word_embeddings.weight"])  # type: ignore[no-untyped-call]
         self.norm = filled(nn.LayerNorm(self.width, 1e-7), "embeddings.LayerNorm")
@@ -83,11 +82,7 @@ class Deberta(nn.Module):
             # Worked out once, so tuning leaves them as they are.
             keys, queries = layer.qkv(ahead).chunk(3, dim=1)[1], layer.qkv(behind).chunk(3, dim=1)[0]
             layer.distances.load_state_dict({"weight": torch.cat([keys, queries], dim=1)})
-            filled(layer.attention_out, prefix + "attention.output.dense")
-            filled(layer.attention_norm, prefix + "attention.output.LayerNorm")
-            filled(layer.feed_in, prefix + "intermediate.dense")
-            filled(layer.feed_out, prefix + "output.dense")
-            filled(layer.feed_norm, prefix + "output.LayerNorm")
+            fill_after_attention(stored, layer, prefix)
             self.layers.append(layer)
         self.pooler = filled(nn.Linear(self.width, self.width), "pooler.dense")
         classes = stored["classifier.weight"]  # of relevance, or of entailment among others

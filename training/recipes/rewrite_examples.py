@@ -20,6 +20,7 @@ _JOINTS = (
     "{} and also {}",
     "two things, {} and {}",
 )
+_AFTER_A_REQUEST = ("{}, {}?", "{}. {}", "{}. {}?", "{}, and {}", "{}, also {}?", "{} - {}")
 
 
 class Rewrite(NamedTuple):
@@ -38,11 +39,18 @@ def written(subjects: Sequence[Subject], chance: random.Random) -> Iterator[Rewr
         questions = [message] if alone == "=" else [question.strip() for question in alone.split(";;")]
         yield Rewrite(earlier, reply, message, questions, language)
     for subject in (own for own in subjects if own.language == "en"):
-        whole = [own.text.rstrip("?. ") for own in subject.asked if own.kind in ("fact", "yesno", "howto")]
-        whole = [text for text in whole if 3 < len(text.split()) < 11 and "," not in text]
-        for _ in range(min(7, len(whole) // 2)):
-            both = chance.sample(whole, 2)
+        questions, requests = _short(subject, "fact", "yesno", "howto"), _short(subject, "do")
+        for _ in range(min(7, len(questions) // 2)):
+            both = chance.sample(questions, 2)
             yield Rewrite("", "", chance.choice(_JOINTS).format(*both), [f"{text}?" for text in both])
+        for request, question in zip(requests[:4], chance.sample(questions, len(questions)), strict=False):
+            message = chance.choice(_AFTER_A_REQUEST).format(request, question)
+            yield Rewrite("", "", message, [request, f"{question}?"])
+
+
+def _short(subject: Subject, *kinds: str) -> list[str]:
+    texts = [own.text.rstrip("?. ") for own in subject.asked if own.kind in kinds]
+    return [text for text in texts if 3 < len(text.split()) < 11 and "," not in text]
 
 
 def canard(sources: Sources) -> Iterator[Rewrite]:
