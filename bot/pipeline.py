@@ -27,6 +27,7 @@ from bot.retrieval.judge import Judged
 from bot.retrieval.knowledge import Knowledge
 from bot.trace import Trace
 from bot.understanding import gathering
+from bot.understanding.questions import with_the_earlier_subject
 from bot.understanding.understand import Understander
 from bot.workload import Effort
 from nlu.analysis import Analysis
@@ -145,23 +146,27 @@ class Pipeline:
         return self._decide(turn, [Finding(message.text, turn.heard.acts.kind, judged, shortlist.question)], trace)
 
     def _judge_and_decide(self, turn: _Undecided, trace: Trace) -> _Decided:
-        heard, findings = turn.heard, []
-        questions, uses_generator = [heard.text], trace.effort == Effort.FULL
+        heard, questions = turn.heard, [turn.heard.text]
         if turn.shortlist and gathering.needs_rewriting(heard, turn.shortlist):
             with trace.timing("rewrite"):
-                questions = self.standalone(heard, turn.state, uses_generator)
-        for question in questions:
-            shortlist, kind = turn.shortlist, heard.acts.kind
-            if question != heard.text or not shortlist:
-                with trace.timing("retrieve"):
-                    shortlist = self.retrieve(turn.message.of(question))
-                    kind = self.understand.read_acts("", question).kind
-            with trace.timing("judge"):
-                judged = self.recognise(shortlist)
-                if judged is None:
-                    judged = self.judge(shortlist, trace.effort)
-            findings.append(Finding(question, kind, judged, shortlist.question))
+                questions = self.standalone(heard, turn.state, trace.effort == Effort.FULL)
+        findings = [self._finding(question, turn, trace) for question in questions]
+        may_read_again = trace.effort == Effort.FULL and gathering.may_have_leaned(heard, turn.state, findings)
+        if may_read_again and (question := with_the_earlier_subject(heard, turn.state)):
+            findings = [gathering.better_reading(findings[0], self._finding(question, turn, trace))]
         return self._decide(turn, findings, trace)
+
+    def _finding(self, question: str, turn: _Undecided, trace: Trace) -> Finding:
+        shortlist, kind = turn.shortlist, turn.heard.acts.kind
+        if question != turn.heard.text or not shortlist:
+            with trace.timing("retrieve"):
+                shortlist = self.retrieve(turn.message.of(question))
+                kind = self.understand.read_acts("", question).kind
+        with trace.timing("judge"):
+            judged = self.recognise(shortlist)
+            if judged is None:
+                judged = self.judge(shortlist, trace.effort)
+        return Finding(question, kind, judged, shortlist.question)
 
     def _decide(self, turn: _Undecided, findings: list[Finding], trace: Trace) -> _Decided:
         with trace.timing("understand"):

@@ -128,8 +128,7 @@ def _taught(turn: Turn, text: str) -> Plan:
     ]
     state.runners_up = skills[:1] or (state.runners_up if state.last and state.last.source == "chat" else [])
     if text != AGENTS_WORK:
-        if turn.acts.is_seeking and turn.evidence.findings:
-            state.question = turn.evidence.findings[0].question[:300]
+        _keep_the_question(turn)
         return chat(turn, text)
     state.misses = MISSES_BEFORE_WAY_OUT
     return Reply(
@@ -139,7 +138,14 @@ def _taught(turn: Turn, text: str) -> Plan:
 
 def _nearest_taught(turn: Turn, text: str) -> Reply:
     """It has no heading, as the message that it answered was a customer's."""
+    _keep_the_question(turn)
     return Reply(text=f"{turn.say('maybe')}\n\n{text}", source="chat", writer="quote", sure=False)
+
+
+def _keep_the_question(turn: Turn) -> None:
+    """For a follow-up to lean on."""
+    if turn.acts.is_seeking and turn.evidence.findings:
+        turn.state.question = turn.evidence.findings[0].question[:300]
 
 
 def has_answer(turn: Turn) -> bool:

@@ -4,6 +4,7 @@ from babel import Locale
 
 from bot import builtin
 from bot.content.passages import Passage
+from bot.content.skills import Skill
 from bot.content.wording import Wording
 from bot.dialogue import answering, handoff
 from bot.dialogue.acts import COURTESIES, PLAIN, REPAIRS, Act, Acts
@@ -78,6 +79,8 @@ def respond(turn: Turn) -> Plan | None:
     is_expected = learned is not None and learned.is_expected
     if is_authors_own(turn) and not heard.foreign:
         return None
+    if "person" in acts and not turn.settings.can_hand_off and _is_a_sure_skill(turn):  # such as a call back
+        return None
     if "person" in acts:
         return _authors_version(turn, "person") or handoff.hand_off(turn)
     if heard.foreign and not acts.is_literal and not is_expected:
@@ -93,6 +96,10 @@ def respond(turn: Turn) -> Plan | None:
         return None
     is_rewritten = any(finding.question != heard.text for finding in turn.evidence.findings)
     return None if acts.is_seeking or (is_rewritten and turn.is_sure(turn.best)) else _to_a_remark(turn)
+
+
+def _is_a_sure_skill(turn: Turn) -> bool:
+    return turn.best is not None and turn.is_sure(turn.best) and isinstance(turn.best.candidate.source, Skill)
 
 
 def _best_chance(turn: Turn) -> float:
@@ -120,7 +127,8 @@ def _to_a_remark(turn: Turn) -> Plan | None:
     if turn.heard.about_self:
         introduced = "name" in turn.heard.about_self and not state.forms
         return turn.built_in("nice_to_meet" if introduced else "noted", name=state.memory.get("name"))
-    if last and (state.rest or last.source in ("faq", "document")) and "more" in acts:
+    wants_more = acts["more"] >= PLAIN if acts.is_follow_up else "more" in acts
+    if last and (state.rest or last.source in ("faq", "document")) and wants_more:
         return answering.go_on(turn)
     if last and last.source in ("faq", "document") and "unhelpful" in acts:
         return answering.try_another(turn) or handoff.given_up(turn)

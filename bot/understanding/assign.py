@@ -63,7 +63,8 @@ def read(skill: Skill, run: Run, message: Analysis, acts: Acts, reader: SlotRead
         _settle(name, slot, [claim for claim in won if claim.slot == name], run, reading)
     if not asked or not run.asking:
         return reading
-    if not won and acts["value"] >= PLAIN and asked.type in ("date", "time", "money") and run.asking in marks:
+    is_unread = reading.is_guess if asked.type == "choice" else not won and asked.type in ("date", "time", "money")
+    if is_unread and acts["value"] >= PLAIN and run.asking in marks:
         # The reader of acts hears an answer, and only one stretch can be it. Numbers are said in passing too often.
         found = mentions(run.asking, asked, message)
         if len(found) == 1 and marks[run.asking].is_silent_on(found[0].start, found[0].end):

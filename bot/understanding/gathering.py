@@ -20,6 +20,7 @@ from nlu.tokens import plain, words
 from nlu.types import Intent
 
 _UNLIKELY = 0.1  # a chance of a question below which a built-in skill need not wait for the judge
+_GUESSED = 0.5  # the most that a source counts for, where the bot has supplied the subject unasked
 _ONE_QUESTION = 100  # characters
 
 
@@ -50,9 +51,26 @@ def needs_rewriting(heard: Heard, shortlist: Shortlist) -> bool:
 def needs_judging(heard: Heard, shortlist: Shortlist) -> bool:
     """Not where a built-in skill will answer whatever the judge says."""
     acts = heard.acts
-    is_built_in = social_skill(acts) or acts.best_of(("person", "crisis", "forget", "more", "unhelpful", "repeat"))
+    is_built_in = social_skill(acts) or acts.best_of(("crisis", "forget", "more", "unhelpful", "repeat"))
     may_hold_more = acts.is_follow_up or len(heard.text) > _ONE_QUESTION
     return not is_built_in or may_hold_more or acts.seeking >= _UNLIKELY or shortlist.match.closeness > AUTHORS_OWN
+
+
+def may_have_leaned(heard: Heard, state: State, findings: list[Finding]) -> bool:
+    """Nothing answers it as it stands, though it read as a whole question. "Would a £250 guitar qualify?" does."""
+    is_as_it_stands = [finding.question for finding in findings] == [heard.text]
+    return is_as_it_stands and heard.acts.is_seeking and not state.forms and not _has_a_near_answer(findings[0])
+
+
+def better_reading(as_it_stands: Finding, with_a_subject: Finding) -> Finding:
+    if not _has_a_near_answer(with_a_subject):
+        return as_it_stands
+    hedged = [replace(own, chance=min(own.chance, _GUESSED), is_recognised=False) for own in with_a_subject.judged]
+    return replace(with_a_subject, judged=hedged)
+
+
+def _has_a_near_answer(finding: Finding) -> bool:
+    return any(own.chance >= NEAREST for own in finding.judged)
 
 
 def intent_of(judged: list[Judged]) -> Intent | None:

@@ -24,7 +24,7 @@ def standalone(
 ) -> list[str]:
     """For a message that leans on the turn before, asks several things, or rambles."""
     text, earlier, reply = heard.text, state.question, state.last.text if state.last else ""
-    is_short_follow_up = bool(earlier) and len(text.split()) <= _FOLLOW_UP_WORDS and not heard.acts.is_giving
+    is_short_follow_up = _may_lean(heard, state)
     writers = [functools.partial(remote, text, state.history)] if remote else []
     if network and heard.language == "en":
         writers.append(functools.partial(network.write, rewrite_prompt(text, earlier, reply), [text, earlier]))
@@ -35,21 +35,26 @@ def standalone(
             log.info("A follow-up was not rewritten: %s", error)
             continue
         questions = [question.strip() for question in written.split(SEPARATOR) if question.strip()]
-        is_made_up = not _mostly_in(written, f"{earlier} {reply} {text}")
-        is_lost = is_short_follow_up and stems(text) and not _mostly_in(text, written)
+        is_made_up = _share_in(written, f"{earlier} {reply} {text}") <= 1 / 2
+        is_lost = is_short_follow_up and stems(text) and _share_in(text, written) < 1 / 2
         if not is_made_up and not is_lost:
             return list(dict.fromkeys(questions))[:MOST_QUESTIONS]
     if is_short_follow_up and heard.acts["dependent"] >= _LEANING:
-        return [_with_its_subject(heard, earlier)]
+        return [with_the_earlier_subject(heard, state) or f"{earlier[-150:]} {text}"]
     return [text]
 
 
-def _with_its_subject(heard: Heard, earlier: str) -> str:
-    """Without the generator: "can children use it? (the sauna)", or else the two questions in a row."""
-    focus = focus_of(Analysis(earlier, heard.now, Locale(language=heard.language)))
-    return f"{heard.text} ({focus})" if focus else f"{earlier[-150:]} {heard.text}"
+def with_the_earlier_subject(heard: Heard, state: State) -> str:
+    """As in "can children use it? (the sauna)". Empty if there is none to lean on."""
+    earlier = Analysis(state.question, heard.now, Locale(language=heard.language))
+    focus = focus_of(earlier) if _may_lean(heard, state) else ""
+    return focus and f"{heard.text} ({focus})"
 
 
-def _mostly_in(text: str, other: str) -> bool:
+def _may_lean(heard: Heard, state: State) -> bool:
+    return bool(state.question) and len(heard.text.split()) <= _FOLLOW_UP_WORDS and not heard.acts.is_giving
+
+
+def _share_in(text: str, other: str) -> float:
     own, others = stems(text), set(stems(other))
-    return sum(stem in others for stem in own) > len(own) / 2
+    return sum(stem in others for stem in own) / max(len(own), 1)

@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 
 from bot.content.skills import CONFIRM, Skill
+from bot.dialogue.acts import Acts
 from bot.dialogue.evidence import Heard, Mention, Reading
 from bot.dialogue.slots import amending_skill, opening_run
 from bot.dialogue.state import Doubt, Filling, State
@@ -46,10 +47,11 @@ def of_openings(
         skill, given = heard.command
         found = {name: assign.given(name, skill.slots[name], message.of(text)) for name, text in given.items()}
         return {skill.name: Reading({name: own for name, own in found.items() if own})}
+    acts = heard.acts
     if heard.picked:  # what the user first said may hold values for the skill that they have now picked
-        message = message.of(state.history[-1][0] if state.history else "")
+        message, acts = message.of(state.history[-1][0] if state.history else ""), Acts({})
     return {
-        skill.name: assign.read(skill, opening_run(skill, state, known), message, heard.acts, reader)
+        skill.name: assign.read(skill, opening_run(skill, state, known), message, acts, reader)
         for skill in skills
         if skill.slots
     }

@@ -6,7 +6,8 @@ from bot.dialogue.state import State
 from bot.retrieval.search_text import with_owners_words
 from bot.understanding.questions import standalone
 from nlu.analysis import Analysis
-from tests.helpers import NOW
+from nlu.focus import focus_of
+from tests.helpers import NOW, assistant_of, conversation_with, write
 
 
 def rewritten(text, written):
@@ -23,3 +24,20 @@ def test_a_noun_that_the_material_lacks_is_explained_by_one_that_it_has():
     question = Analysis("Can I bring my spaniel?", NOW)
     assert with_owners_words(question, {"dog", "bring"}.__contains__) == "Can I bring my spaniel (dog)?"
     assert with_owners_words(question, {"dog", "bring", "spaniel"}.__contains__) == question.text
+
+
+def test_the_focus_is_given_as_it_was_written():
+    assert focus_of(Analysis("Is my daughter's e-bike covered?", NOW)).startswith("my daughter's")
+
+
+async def test_a_question_that_only_looks_whole_gets_a_hedged_answer_on_the_earlier_subject(tmp_path):
+    faq = (
+        "question,answer\n"
+        'Do you offer finance?,"Yes, over 10 months on purchases over £300."\n'
+        "Where are you?,In Mill Lane.\n"
+        "When do you open?,At nine.\n"
+    )
+    chat = conversation_with(assistant_of(write(tmp_path, {"faq/faq.csv": faq})))
+    await chat.say("do you do finance")
+    assert "over £300" in (await chat.say("would a small sofa qualify")).text
+    assert (await chat.say("who won the world cup")).source == "unknown"

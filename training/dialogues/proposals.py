@@ -2,6 +2,7 @@
 
 import csv
 import io
+import itertools
 import os
 import shutil
 from collections import Counter, defaultdict
@@ -49,7 +50,9 @@ class Proposer:
 
     def entries(self) -> Iterator[tuple[str, str]]:
         known, prompts = {entry.answer for entry in self._content.faq}, defaultdict(list)
+        said_before: dict[str, str] = {}
         for dialogue in self._content.dialogues:
+            said_before |= {turn.message: before.reply for before, turn in itertools.pairwise(dialogue)}
             for turn in dialogue:
                 prompts[turn.group].append(turn.message)
         for number, group in enumerate(self._content.reply_groups[:_MOST_DRAFTS]):
@@ -57,7 +60,11 @@ class Proposer:
             if is_answer and len(prompts[number]) >= FEWEST_CONVERSATIONS:
                 questions = self._examples(prompts[number], "ask")
                 if questions and 2 * len(questions) >= min(_EXAMPLES, len(set(prompts[number])) // 2):
-                    yield from ((question, group.text) for question in questions)
+                    # An entry's question must stand alone, which "how long does it take?" does not.
+                    whole = (
+                        own for own in questions if "dependent" not in self._read_acts(said_before.get(own, ""), own)
+                    )
+                    yield from ((question, group.text) for question in whole)
 
     def _tasks(self) -> Iterator[Dialogues]:
         """Dialogues in which the agents asked much the same questions."""
