@@ -157,3 +157,17 @@ def test_an_unhappy_customer_is_offered_a_person_at_the_first_miss():
         decider.decide(State(), own)[0].offered_person for own in (calm, replace(calm, talk=Talk(mood="negative")))
     ]
     assert offers == [False, True]
+
+
+def test_with_nobody_to_hand_off_to_a_sure_skill_comes_before_the_refusal():
+    def reply(chance):
+        return DECIDER.decide(State(), evidence(finding((BOOK, chance)), acts={"person": 1}))[1]
+
+    assert reply(0.9).text == "How many?"
+    assert reply(0.4).skill == "no_handoff"
+
+
+def test_a_likely_follow_up_is_not_taken_for_tell_me_more():
+    state = State(last=Reply(text="Five days.", source="document"))
+    acts = {"more": 0.7, "dependent": 1}
+    assert "On a lead." in DECIDER.decide(state, evidence(finding((DOGS, 0.5)), acts=acts))[1].text

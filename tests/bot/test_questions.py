@@ -41,3 +41,11 @@ async def test_a_question_that_only_looks_whole_gets_a_hedged_answer_on_the_earl
     await chat.say("do you do finance")
     assert "over £300" in (await chat.say("would a small sofa qualify")).text
     assert (await chat.say("who won the world cup")).source == "unknown"
+
+
+async def test_a_yes_to_a_guessed_skill_keeps_the_values_that_came_with_the_request(tmp_path):
+    skill = 'examples = ["hire a canoe"]\nreply = "{people} it is."\n[slots.people]\ntype = "number"\nask = "For how many people?"'
+    files = {"skills/hire.toml": skill, "config.toml": "[understanding]\nmin_confidence = 0.9999"}
+    chat = conversation_with(assistant_of(write(tmp_path, files)))
+    assert "Do you mean" in (await chat.say("could we get a boat for 3 people")).text
+    assert (await chat.say("yes")).text == "3 it is."

@@ -48,7 +48,7 @@ def read_dialogues(path: Path, staff: Sequence[str] = ()) -> list[Dialogue]:
     ]
     if not any(role == "bot" for dialogue in dialogues for role, _ in dialogue):
         raise ChinwagError(f"{path} has no replies to learn from. Add a conversation, or remove the file.")
-    return dialogues
+    return [dialogue for dialogue in dialogues if dialogue]
 
 
 def _role(name: object, place: str) -> str:
