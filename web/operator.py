@@ -47,6 +47,8 @@ async def queue(request: Request) -> Any:
 
 @router.get("/handoffs/{conversation}")
 async def transcript(request: Request, conversation: str) -> Any:
+    if operator_name(request):
+        await service_of(request).transact(conversation, desk.require_on_the_desk)
     return await service_of(request).transact(conversation, records.export)
 
 

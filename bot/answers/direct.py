@@ -33,7 +33,7 @@ async def direct_answer(generator: Generator, asked: Question, language: str, tr
     with trace.timing("verify"):
         written, reason = await asyncio.to_thread(verified, asked, written, generator.writer == "remote")
     if reason:
-        log.info("Quoting, as the answer failed its check: %s", reason)
+        log.info("Quoting, as the answer failed its check")  # the reason may quote the user
         trace.rejected = f"“{written}”: {reason}"
     return "" if reason else written
 

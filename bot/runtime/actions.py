@@ -63,7 +63,7 @@ class Actions:
         checked = await self._guarded(
             skill, self._call(skill, skill.check, state.forms[-1].slots, secrets.token_hex(16))
         )
-        return Outcome(refuse=checked.refuse)
+        return Outcome(refuse=checked.refuse, failure=checked.failure)
 
     async def _guarded(self, skill: Skill, call: Awaitable[Any]) -> Outcome:
         """Turns whatever happens to the call into an outcome."""

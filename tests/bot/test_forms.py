@@ -113,3 +113,13 @@ async def test_an_opening_sentence_keeps_its_values_while_the_bot_asks_what_was_
         User: Ticket
         Check: skill=ticket origin=Leeds destination=York adults=2""",
     )
+
+
+async def test_a_value_whose_check_fails_is_not_acted_on(tmp_path):
+    skill = (
+        'examples = ["book"]\ncheck = "check"\nreply = "Booked."\n[slots.people]\ntype = "number"\nask = "How many?"'
+    )
+    check = "def check(slots):\n    if slots:\n        raise OSError"
+    conversation = conversation_with(assistant_of(write(tmp_path, {"skills/book.toml": skill, "actions.py": check})))
+    await conversation.say("book")
+    assert (await conversation.say("4")).source == "error"

@@ -168,6 +168,15 @@ def test_merged_hidden_struck_and_stray_cells(tmp_path):
     assert answers(tmp_path, "a.xlsx", saved(book)) == [("Parking?", "Vans?", rows[0][1])]
 
 
+@pytest.mark.parametrize(
+    ("column", "shown_mark", "draft_mark"),
+    [("Draft", "", "Yes"), ("Published", "1", "0"), ("State", "live", "archived")],
+)
+def test_a_draft_row_is_left_out(tmp_path, column, shown_mark, draft_mark):
+    table = f"question,answer,{column}\nOpen?,At nine.,{shown_mark}\nSale?,From May.,{draft_mark}\n"
+    assert answers(tmp_path, "a.csv", table) == [("Open?", "At nine.")]
+
+
 def test_an_open_document_sheet(tmp_path):
     book, table = OpenDocumentSpreadsheet(), odf.table.Table(name="FAQ")
     for texts, visibility in (

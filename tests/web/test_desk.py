@@ -36,6 +36,8 @@ def test_an_operator_takes_a_chat_and_hands_it_back(shop, page):
             )[0]
             == 409
         )
+        transcript = f"/v1/handoffs/{note['conversation']}"
+        assert server.request("GET", transcript, authorization="Bearer eve")[0] == 200
         desk.get_by_label("Your answer").fill("Shall I cancel your plan?")
         desk.reload()
         desk.get_by_role("button", name="Send").dblclick()
@@ -54,6 +56,7 @@ def test_an_operator_takes_a_chat_and_hands_it_back(shop, page):
         page.get_by_role("button", name="Go back to the bot").click()
         expect(last_reply(page)).to_contain_text("back with the bot")
         expect(desk.get_by_text("Nobody is waiting")).to_be_visible()
+        assert server.request("GET", transcript, authorization="Bearer eve")[1]["code"] == "not_handed_off"
 
 
 def test_when_nobody_comes_the_bot_takes_a_message_and_the_webhook_hears_of_both(shop, page):

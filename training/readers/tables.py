@@ -18,11 +18,9 @@ _HEADER_WITHIN, _MOST_COLUMNS = 30, 200
 csv.field_size_limit(10_000_000)
 # A column and its value, as help desks mark an article that customers cannot see.
 _UNPUBLISHED = {
-    ("draft", "true"),
-    ("published", "false"),
-    ("status", "draft"),
-    ("state", "draft"),
-    ("status", "archived"),
+    *(("draft", mark) for mark in ("true", "yes", "y", "1", "x")),
+    *(("published", mark) for mark in ("false", "no", "n", "0")),
+    *((column, mark) for column in ("status", "state") for mark in ("draft", "archived", "unpublished")),
 }
 
 

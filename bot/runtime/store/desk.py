@@ -25,6 +25,12 @@ def seen(sql: Connection) -> None:
     sql("UPDATE desk SET seen = {now} WHERE seen < {now} - 20")
 
 
+def require_on_the_desk(sql: Connection, conversation: str) -> None:
+    query = "SELECT 1 FROM conversations WHERE id = ? AND (handed_off IS NOT NULL OR message_left IS NOT NULL)"
+    if not sql(query, conversation):
+        raise Refusal("not_handed_off", "This conversation is with the bot, not waiting for a person.")
+
+
 def _locked(sql: Connection, conversation: str, name: str = "") -> tuple[int, State, str | None]:
     seq, stored, _ = turns.lock(sql, conversation)
     state = State.model_validate_json(stored)
