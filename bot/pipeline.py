@@ -152,7 +152,7 @@ class Pipeline:
                 questions = self.standalone(heard, turn.state, trace.effort == Effort.FULL)
         findings = [self._finding(question, turn, trace) for question in questions]
         may_read_again = trace.effort == Effort.FULL and gathering.may_have_leaned(heard, turn.state, findings)
-        if may_read_again and (question := with_the_earlier_subject(heard, turn.state)):
+        if may_read_again and (question := with_the_earlier_subject(heard, turn.state)) not in ("", *questions):
             findings = [gathering.better_reading(findings[0], self._finding(question, turn, trace))]
         return self._decide(turn, findings, trace)
 

@@ -57,14 +57,13 @@ def needs_judging(heard: Heard, shortlist: Shortlist) -> bool:
 
 
 def may_have_leaned(heard: Heard, state: State, findings: list[Finding]) -> bool:
-    """Nothing answers it as it stands, though it read as a whole question. "Would a £250 guitar qualify?" does."""
-    is_as_it_stands = [finding.question for finding in findings] == [heard.text]
-    return is_as_it_stands and heard.acts.is_seeking and not state.forms and not _has_a_near_answer(findings[0])
+    """Nothing answers it. It may only have looked whole, as "would a £250 guitar qualify?" does, or been rewritten wrongly."""
+    return len(findings) == 1 and heard.acts.is_seeking and not state.forms and not _has_a_near_answer(findings[0])
 
 
-def better_reading(as_it_stands: Finding, with_a_subject: Finding) -> Finding:
+def better_reading(first: Finding, with_a_subject: Finding) -> Finding:
     if not _has_a_near_answer(with_a_subject):
-        return as_it_stands
+        return first
     hedged = [replace(own, chance=min(own.chance, _GUESSED), is_recognised=False) for own in with_a_subject.judged]
     return replace(with_a_subject, judged=hedged)
 

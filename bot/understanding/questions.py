@@ -5,12 +5,13 @@ import logging
 from collections.abc import Callable, Sequence
 
 from bot.content.prompts import SEPARATOR, rewrite_prompt
+from bot.dialogue.acts import PLAIN
 from bot.dialogue.evidence import Heard
 from bot.dialogue.state import State
 from models.network import TextNetwork, Unavailable
 from nlu.analysis import Analysis, Locale
 from nlu.focus import focus_of
-from nlu.tokens import stems
+from nlu.tokens import plain, stems
 
 Rewrite = Callable[[str, Sequence[tuple[str, str]]], str]
 MOST_QUESTIONS = 3
@@ -37,7 +38,8 @@ def standalone(
         questions = [question.strip() for question in written.split(SEPARATOR) if question.strip()]
         is_made_up = _share_in(written, f"{earlier} {reply} {text}") <= 1 / 2
         is_lost = is_short_follow_up and stems(text) and _share_in(text, written) < 1 / 2
-        if not is_made_up and not is_lost:
+        still_leans = is_short_follow_up and heard.acts["dependent"] >= PLAIN and plain(written) == plain(text)
+        if not (is_made_up or is_lost or still_leans):
             return list(dict.fromkeys(questions))[:MOST_QUESTIONS]
     if is_short_follow_up and heard.acts["dependent"] >= _LEANING:
         return [with_the_earlier_subject(heard, state) or f"{earlier[-150:]} {text}"]

@@ -20,6 +20,10 @@ def test_a_rewriting_that_loses_the_users_words_gives_way_to_the_earlier_focus()
     assert rewritten("can children use it?", "How much is the sauna?") == ["can children use it? (the sauna)"]
 
 
+def test_a_follow_up_that_comes_back_unchanged_is_read_with_the_earlier_focus():
+    assert rewritten("is it free", "Is it free?") == ["is it free (the sauna)"]
+
+
 def test_a_noun_that_the_material_lacks_is_explained_by_one_that_it_has():
     question = Analysis("Can I bring my spaniel?", NOW)
     assert with_owners_words(question, {"dog", "bring"}.__contains__) == "Can I bring my spaniel (dog)?"

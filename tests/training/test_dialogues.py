@@ -155,6 +155,15 @@ def test_entries_and_skills_are_drafted_from_what_recurs(support):
     ]
 
 
+def test_no_entry_is_drafted_from_a_reply_that_rests_on_an_earlier_turn(tmp_path):
+    fee = ["is there a fee?", "There is no fee, just 30 days' notice."]
+    leaving = [[own, "Has your minimum term ended?", "yes", "Good.", *fee] for own in ("I'm off", "I quit", "cancel")]
+    greeted = [[own, "Hello!", "when is breakfast?", "From 7 to 10."] for own in ("hi", "hello", "good morning")]
+    build(write(tmp_path, {"dialogues/a.jsonl": logs(*leaving, *greeted)}), load_settings(tmp_path))
+    drafted = (tmp_path / "drafts/from-dialogues/faq.csv").read_text()
+    assert "when is breakfast?" in drafted and "fee" not in drafted
+
+
 async def test_a_usual_answer_is_learned_from_a_reply_that_adds_a_claim(tmp_path):
     usual = "You can swap recipes under My Menu until five days before delivery."
     plain = [[f"can I change my {own}?", usual] for own in ("meals", "dinners", "food")]

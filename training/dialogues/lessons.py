@@ -144,7 +144,5 @@ def learn(content: Content, logs: Sequence[Log], encode: Encode) -> list[str]:
             f"share their words, or they hold a name, number or address. To approve them, read them in the studio, or move a file that you have read to dialogues/{APPROVED}/."
         )
     if claimed := every.count(AGENTS_WORK):
-        notes.append(
-            f"{claimed} replies say that something was done or looked up. The bot offers a person or a skill there."
-        )
+        notes.append(f"{claimed} replies say that something was done or looked up. There the bot says that it cannot.")
     return notes

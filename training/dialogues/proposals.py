@@ -26,6 +26,7 @@ from training.readers.tables import as_cell
 FOLDER = Path("drafts/from-dialogues")
 _SAME_TASK = 0.35  # the cosine between two dialogues' sets of questions
 _USUAL = 0.4  # the share of a task's dialogues in which one of its questions is asked
+_LONGEST_GREETING = 5  # words; reading every opening of a large log would be slow
 _EXAMPLES, _MESSAGES_READ, _MOST_DRAFTS = 10, 25, 200
 Dialogues = Sequence[list[LoggedTurn]]
 
@@ -49,22 +50,21 @@ class Proposer:
         return [text for text, acts in read if (acts.seeking if act == "any" else acts[act]) >= 0.5][:_EXAMPLES]
 
     def entries(self) -> Iterator[tuple[str, str]]:
+        """Only from a dialogue's first question. A later reply may be true only of what was said before it."""
         known, prompts = {entry.answer for entry in self._content.faq}, defaultdict(list)
-        said_before: dict[str, str] = {}
         for dialogue in self._content.dialogues:
-            said_before |= {turn.message: before.reply for before, turn in itertools.pairwise(dialogue)}
-            for turn in dialogue:
+            for turn in itertools.islice(itertools.dropwhile(self._only_greets, dialogue), 1):
                 prompts[turn.group].append(turn.message)
         for number, group in enumerate(self._content.reply_groups[:_MOST_DRAFTS]):
             is_answer = group.text not in (AGENTS_WORK, *known) and not group.is_question
             if is_answer and len(prompts[number]) >= FEWEST_CONVERSATIONS:
-                questions = self._examples(prompts[number], "ask")
-                if questions and 2 * len(questions) >= min(_EXAMPLES, len(set(prompts[number])) // 2):
-                    # An entry's question must stand alone, which "how long does it take?" does not.
-                    whole = (
-                        own for own in questions if "dependent" not in self._read_acts(said_before.get(own, ""), own)
-                    )
-                    yield from ((question, group.text) for question in whole)
+                yield from ((question, group.text) for question in self._examples(prompts[number], "ask"))
+
+    def _only_greets(self, turn: LoggedTurn) -> bool:
+        if len(turn.message.split()) > _LONGEST_GREETING:
+            return False
+        acts = self._read_acts("", turn.message)
+        return "greet" in acts and not acts.is_seeking
 
     def _tasks(self) -> Iterator[Dialogues]:
         """Dialogues in which the agents asked much the same questions."""
