@@ -144,8 +144,9 @@ def _questions(sources: Sources, subjects: Sequence[Subject], chance: random.Ran
             yield typed(line, some_answer(line.language), chance)
 
 
-def _form_answers(chance: random.Random) -> Iterator[Pair]:
-    """A value is an answer however it is wrapped, in a story or as a proposal."""
+def _form_answers(subjects: Sequence[Subject], chance: random.Random) -> Iterator[Pair]:
+    """A value is an answer however it is wrapped, and whatever the bot said before its question."""
+    asides = [entry.answer for own in subjects if own.language == "en" for entry in own.content.faq]
     known = ["ask", "request", "chat", "wait", "repeat", "back", "cancel", "why", "dependent", "other", "crisis"]
     written = list(slot_examples.written_lines())
     for line in [*written, *slot_examples.composed_lines(written, 800, chance)]:
@@ -154,7 +155,8 @@ def _form_answers(chance: random.Random) -> Iterator[Pair]:
         if slot and gives and slot.type != "yes_no" and not line.is_held_out:
             # "Friday, and is there parking?" asks as well.
             asks_too = "?" in line.text[max(span.end for span in line.spans) + 20 :]
-            yield pair_of(slot.ask, as_typed(line.text, chance), ["value"], [] if asks_too else known)
+            asked = f"{chance.choice(asides)} {slot.ask}" if chance.random() < 0.3 else slot.ask
+            yield pair_of(asked, as_typed(line.text, chance), ["value"], [] if asks_too else known)
         elif line.asking is None and len(line.spans) > 1 and "?" not in line.text:
             yield pair_of("", as_typed(line.text, chance), ["request"], ["chat", "crisis", "dependent", "other"])
 
@@ -252,7 +254,7 @@ def examples(sources: Sources, subjects: Sequence[Subject], chance: random.Rando
     return [
         *_written(chance),
         *_questions(sources, taught, chance),
-        *_form_answers(chance),
+        *_form_answers(taught, chance),
         *_public(sources, chance),
         *_not_consent(taught, chance),
         *(claims(sources, chance) + moods() + manners()) * 2,
