@@ -105,8 +105,10 @@ def serve(
 ) -> None:
     """Build if the content has changed, then serve the chat page and the API."""
     from bot.content.settings import load_settings
+    from models import runtime
     from web import server
 
+    runtime.share_one_heap()
     settings = load_settings(folder).server
     with server.listen(host or settings.host, settings.port if port is None else port) as listener:
         server.serve(_assistant(folder, may_be_empty=True), listener)

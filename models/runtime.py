@@ -25,6 +25,7 @@ import onnxruntime
 
 Session = Any
 GRAPH_FORMAT = 6  # raise it when the networks or the export change
+_M_ARENA_MAX = -8  # from malloc.h
 
 
 def cores() -> int:
@@ -75,6 +76,12 @@ def run_module(module: str, *arguments: str) -> str | None:
     return (result.stderr.strip() or "it was killed, probably for lack of memory") if result.returncode else None
 
 
+def share_one_heap() -> None:
+    """glibc otherwise gives each thread a heap, and each grows to the largest call that it has run."""
+    if set_option := sys.platform == "linux" and getattr(ctypes.CDLL(None), "mallopt", None):
+        set_option(_M_ARENA_MAX, 1)
+
+
 def release_memory() -> None:
     """Gives freed memory back to the system. glibc otherwise keeps what loading a model left over."""
     if trim := sys.platform == "linux" and getattr(ctypes.CDLL(None), "malloc_trim", None):
@@ -99,6 +106,7 @@ def session(path: Path, threads: int = 1) -> Session:
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = threads
     options.enable_mem_pattern = False  # shapes change on every call
+    options.enable_cpu_mem_arena = False  # each network would keep the memory of its largest call
     options.log_severity_level = 3
     options.add_session_config_entry("session.set_denormal_as_zero", "1")  # slow on some CPUs
     # Workers spin between the operators of one call, and sleep between calls.
