@@ -2,7 +2,6 @@
 
 import csv
 import io
-import itertools
 import os
 import shutil
 from collections import Counter, defaultdict
@@ -53,8 +52,8 @@ class Proposer:
         """Only from a dialogue's first question. A later reply may be true only of what was said before it."""
         known, prompts = {entry.answer for entry in self._content.faq}, defaultdict(list)
         for dialogue in self._content.dialogues:
-            for turn in itertools.islice(itertools.dropwhile(self._only_greets, dialogue), 1):
-                prompts[turn.group].append(turn.message)
+            if opening := next((turn for turn in dialogue if not self._only_greets(turn)), None):
+                prompts[opening.group].append(opening.message)
         for number, group in enumerate(self._content.reply_groups[:_MOST_DRAFTS]):
             is_answer = group.text not in (AGENTS_WORK, *known) and not group.is_question
             if is_answer and len(prompts[number]) >= FEWEST_CONVERSATIONS:
