@@ -41,7 +41,7 @@ def _tasks(sources: Sources, items: Sequence[Shortlisted], chance: random.Random
     pairs = judge_examples.for_the_teacher(items, chance)
     return [
         Task([*answer_examples.examples(taught, chance)], 0.5),
-        Task([*rewrite_examples.examples(sources, subjects, chance)], 0.25),
+        Task([*rewrite_examples.examples(sources, subjects, chance)], 0.06),
         Task(chats, 0.15),
         Task([Verdict(judge_prompt(pair.first, pair.second), pair.labels[0]) for pair in pairs], 0.05),
         Task([*act_examples.consents(sources, chance)], 0.2),
